@@ -1,0 +1,1 @@
+"""What graph authors import. Needs no Django."""
