@@ -1,0 +1,83 @@
+"""What pausedesk.toml may say."""
+
+from collections.abc import Iterable
+from datetime import timedelta
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PrivateAttr
+
+from reviews.config.durations import Duration
+from reviews.payloads.specs import FormatSpec, SignatureRule, Templates
+
+
+def _reference(text: str) -> str:
+    location, _, name = text.strip().rpartition(":")
+    if not location or not all(part.isidentifier() for part in name.split(".")):
+        raise ValueError(f'{text!r} must be written "file.py:name" or "package.module:name"')
+    return text.strip()
+
+
+Reference = Annotated[str, AfterValidator(_reference)]
+Span = Annotated[Duration, Field(gt=timedelta(0))]
+
+
+class Table(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+
+class Rules(Table):
+    """The keys that a node or an action may override."""
+
+    format: FormatSpec | None = None
+    acts_on_payload: bool = False
+    may_differ: tuple[str, ...] = ()
+    preview: str | None = None
+    button: str | None = None
+    reject_button: str | None = None
+    signatures: tuple[SignatureRule, ...] = ()
+    bulk_approve: bool = False
+    stale_after: Span = timedelta(hours=24)
+    expire_after: Span | None = None
+
+    @property
+    def templates(self) -> Templates:
+        return Templates(preview=self.preview, button=self.button, reject_button=self.reject_button)
+
+
+class GraphConfig(Rules):
+    path: Reference
+    thread_prefix: str = ""
+    metadata: dict[str, str | int | bool] = {}
+    reviewers: tuple[str, ...] = ()
+    escalate_to: str = ""
+    idempotent: bool = False
+    breakpoints: bool = False
+    show_state: bool = False
+    run_config: Reference | None = None
+    mode: Literal["sync", "async"] | None = None
+    timeout: Span = timedelta(minutes=15)
+    nodes: dict[str, Rules] = {}
+    actions: dict[str, Rules] = {}
+
+    def rules(self, nodes: Iterable[str] = (), action: str | None = None) -> Rules:
+        """The graph's rules, overridden by each node from the outermost in, then by the action."""
+        layers = [*(self.nodes.get(node) for node in nodes), self.actions.get(action or "")]
+        overrides = {key: getattr(layer, key) for layer in layers if layer for key in layer.model_fields_set}
+        return self.model_copy(update=overrides) if overrides else self
+
+
+class Config(Table):
+    env: str | None = None
+    python_path: tuple[str, ...] = ()
+    graphs: dict[str, GraphConfig] = {}
+
+    _root: Path = PrivateAttr(default_factory=Path.cwd)
+
+    @property
+    def root(self) -> Path:
+        """The folder that relative paths start from."""
+        return self._root
+
+    def rules(self, graph: str, nodes: Iterable[str] = (), action: str | None = None) -> Rules:
+        return self.graphs[graph].rules(nodes, action) if graph in self.graphs else Rules()

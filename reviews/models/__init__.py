@@ -1,0 +1,20 @@
+from reviews.models.audit import Content, Event
+from reviews.models.health import Graph, Heartbeat
+from reviews.models.pauses import Pause, Status
+from reviews.models.people import Role, Token, User
+from reviews.models.verdicts import Delivery, Signature, Verdict
+
+__all__ = [
+    "Content",
+    "Delivery",
+    "Event",
+    "Graph",
+    "Heartbeat",
+    "Pause",
+    "Role",
+    "Signature",
+    "Status",
+    "Token",
+    "User",
+    "Verdict",
+]

@@ -1,0 +1,46 @@
+import uuid
+
+from django.db import models
+from django.utils import timezone
+
+
+class Content(models.Model):
+    """A payload, a verdict's values or an error's text: everything that an admin can erase."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+    thread_id = models.TextField()
+    digest = models.TextField()  # SHA-256 of the encoded value, before any encryption
+    cipher = models.TextField(default="")  # the application serializer's type tag, where it encrypts
+    data = models.BinaryField(null=True)  # null once erased
+
+    class Meta:
+        indexes = [models.Index(name="content_thread", fields=["thread_id"])]
+
+
+class Event(models.Model):
+    """One row of the audit log. It names people and pauses by value, so that it outlives both."""
+
+    seq = models.BigIntegerField(primary_key=True)
+    at = models.DateTimeField(default=timezone.now)
+    actor = models.TextField()
+    kind = models.TextField()
+    thread_id = models.TextField(default="")
+    graph = models.TextField(default="")
+    pause_id = models.UUIDField(null=True)
+    action = models.TextField(default="")
+    digest = models.TextField(default="")
+    facts = models.JSONField(default=dict)  # strings, whole numbers and booleans; never a payload's values
+    content = models.ForeignKey(
+        Content, models.DO_NOTHING, null=True, db_constraint=False, db_index=False, related_name="+"
+    )
+    content_digest = models.TextField(default="")
+    previous = models.TextField()
+    hash = models.TextField()
+
+    class Meta:
+        indexes = [
+            models.Index(name="event_thread", fields=["thread_id", "seq"]),
+            models.Index(name="event_graph", fields=["graph", "seq"]),
+            models.Index(name="event_actor", fields=["actor", "seq"]),
+            models.Index(name="event_kind", fields=["kind", "seq"]),
+        ]

@@ -1,0 +1,106 @@
+import uuid
+
+from django.contrib.postgres.fields import ArrayField
+from django.contrib.postgres.indexes import GinIndex
+from django.contrib.postgres.search import SearchVectorField
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+
+from reviews.models.audit import Content
+from reviews.models.people import User
+
+
+class Status(models.TextChoices):
+    PENDING = "pending"
+    DELIVERING = "delivering"
+    DELIVERED = "delivered"
+    FAILED = "failed"
+    IN_DOUBT = "in_doubt", "In doubt"
+    ENDED = "ended"
+    WITHDRAWN = "withdrawn"
+
+
+TROUBLED = (Status.FAILED, Status.IN_DOUBT)
+OPEN = (Status.PENDING, Status.DELIVERING, *TROUBLED)
+IS_PENDING = Q(status=Status.PENDING)
+
+
+class Pause(models.Model):
+    """One pending interrupt or static breakpoint, and what became of it."""
+
+    id = models.UUIDField(primary_key=True, default=uuid.uuid4)
+
+    # Where the graph waits.
+    thread_id = models.TextField()
+    key = models.TextField()  # the interrupt's id, or "breakpoint:" and the checkpoint's id
+    checkpoint_id = models.TextField()
+    nodes = ArrayField(models.TextField())  # from the root graph's node in to the one that asks
+    graph = models.TextField(default="")  # empty where no configured graph fits
+    requested_by = models.TextField(default="")
+    paused_at = models.DateTimeField()
+
+    # What it asks.
+    revision = models.PositiveIntegerField(default=1)
+    content = models.ForeignKey(Content, models.PROTECT, db_index=False, related_name="+")
+    stamp = models.TextField(default="")  # of the stored bytes last read, to skip unchanged payloads
+    payload_digest = models.TextField()
+    digest = models.TextField()  # what a verdict must quote: this pause, revision, payload and proposed edit
+    action = models.TextField(default="")
+    preview = models.TextField(default="")
+    search = SearchVectorField(null=True)
+
+    # How it can be answered.
+    format = models.TextField(default="")
+    offers = ArrayField(models.TextField(), default=list)
+    problem = models.TextField(default="")  # why some or all verdicts are not on offer
+    signatures_needed = models.PositiveSmallIntegerField(default=1)
+    signatures_given = models.PositiveSmallIntegerField(default=0)
+
+    # What has happened.
+    status = models.CharField(choices=Status, default=Status.PENDING)
+    reason = models.TextField(default="")  # a sentence on the status; holds no payload value
+    changed_at = models.DateTimeField(default=timezone.now)
+    retry_at = models.DateTimeField(null=True)  # when a worker should look at a `delivering` pause again
+
+    # Who is on it, and by when.
+    claimed_by = models.ForeignKey(User, models.SET_NULL, null=True, db_index=False, related_name="+")
+    claimed_until = models.DateTimeField(null=True)
+    stale_at = models.DateTimeField()
+    expires_at = models.DateTimeField(null=True)
+    notified_at = models.DateTimeField(null=True)
+    reminded_at = models.DateTimeField(null=True)
+    escalated_to = models.TextField(default="")
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(name="one_pause_per_interrupt", fields=["thread_id", "key"]),
+            models.CheckConstraint(name="pause_status_is_known", condition=Q(status__in=Status.values)),
+            # Workers find lost deliveries by `retry_at`, so one without it could wait for ever.
+            models.CheckConstraint(
+                name="delivering_pause_has_a_retry_time",
+                condition=~Q(status=Status.DELIVERING) | Q(retry_at__isnull=False),
+            ),
+        ]
+        indexes = [
+            models.Index(name="pause_by_status", fields=["status", "paused_at", "id"]),
+            models.Index(name="pause_by_graph", fields=["graph", "paused_at", "id"], condition=IS_PENDING),
+            models.Index(name="pause_stale", fields=["stale_at"], condition=IS_PENDING),
+            models.Index(name="pause_due", fields=["expires_at"], condition=IS_PENDING & ~Q(expires_at=None)),
+            models.Index(name="pause_claimed", fields=["claimed_by"], condition=~Q(claimed_by=None)),
+            models.Index(name="pause_retry", fields=["retry_at"], condition=Q(status=Status.DELIVERING)),
+            GinIndex(name="pause_search", fields=["search"]),
+        ]
+
+    @property
+    def node(self) -> str:
+        return self.nodes[-1] if self.nodes else ""
+
+    @property
+    def is_breakpoint(self) -> bool:
+        return self.key.startswith("breakpoint:")
+
+    @property
+    def claimant(self) -> User | None:
+        """Who holds the claim now. A claim lapses by the clock alone."""
+        return self.claimed_by if self.claimed_until and self.claimed_until > timezone.now() else None

@@ -1,0 +1,80 @@
+"""The one access rule, for pages, fragments, counts, search, exports, mail and the API."""
+
+from uuid import UUID
+
+from django.conf import settings
+from django.db.models import Q, QuerySet
+
+from reviews.models import Event, Pause, Role, User
+from reviews.workflow.errors import Forbidden, NotFound
+
+
+def pauses(user: User) -> QuerySet[Pause]:
+    """The pauses that this person may see."""
+    if not user.is_active:
+        return Pause.objects.none()
+    if _sees_all(user):
+        return Pause.objects.all()
+    return Pause.objects.filter(Q(graph__in=_graphs(user)) | Q(escalated_to__in=user.groups))
+
+
+def events(user: User) -> QuerySet[Event]:
+    """The events that this person may see. A reviewer sees none about people or other graphs."""
+    if not user.is_active:
+        return Event.objects.none()
+    if user.role != Role.REVIEWER:
+        return Event.objects.all()
+    about_threads = Event.objects.exclude(thread_id="")
+    return about_threads if _sees_all(user) else about_threads.filter(graph__in=_graphs(user))
+
+
+def pause(user: User, pause_id: UUID) -> Pause:
+    found = pauses(user).filter(id=pause_id).first()
+    if found is None:
+        raise NotFound("There is no such pause, or it belongs to a graph that you do not review.")
+    return found
+
+
+def may_decide(user: User, pause: Pause) -> bool:
+    """A graph's `reviewers` bind operators and admins too: running the console is no licence to pay."""
+    in_group = pause.graph in _graphs(user) or pause.escalated_to in user.groups
+    return user.is_active and user.is_reviewer and in_group
+
+
+def deciders(pause: Pause) -> list[User]:
+    return [user for user in User.objects.filter(is_active=True) if may_decide(user, pause)]
+
+
+def require_decider(user: User, pause: Pause) -> None:
+    if not user.is_reviewer:
+        raise Forbidden("Auditors can read a pause but cannot decide it.")
+    if not may_decide(user, pause):
+        raise Forbidden("You are not in a group that reviews this graph.")
+
+
+def require_operator(user: User) -> None:
+    if not (user.is_active and user.is_operator):
+        raise Forbidden("Only an operator or an admin can do this.")
+
+
+def require_admin(user: User) -> None:
+    if not (user.is_active and user.is_admin):
+        raise Forbidden("Only an admin can do this.")
+
+
+def _restricted() -> bool:
+    return any(graph.reviewers for graph in settings.CONFIG.graphs.values())
+
+
+def _sees_all(user: User) -> bool:
+    return user.role != Role.REVIEWER or not _restricted()
+
+
+def _graphs(user: User) -> list[str]:
+    names = [
+        name
+        for name, graph in settings.CONFIG.graphs.items()
+        if not graph.reviewers or not set(graph.reviewers).isdisjoint(user.groups)
+    ]
+    # A pause that fits no graph might belong to a restricted one.
+    return names if _restricted() else [*names, ""]
