@@ -1,0 +1,1 @@
+"""Pure functions over payloads: typed values, digests, diffs, wording, formats and editing."""
