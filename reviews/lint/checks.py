@@ -1,0 +1,133 @@
+"""The rules that depend on what ran before a pause. Helpers are followed into their own bodies."""
+
+import ast
+from dataclasses import dataclass
+
+from reviews.lint import calls
+from reviews.lint.blocks import Report, around
+from reviews.lint.calls import Pausing
+from reviews.lint.facts import Done, Origin, called, place_of
+from reviews.lint.flow import Flow
+from reviews.lint.source import Function, dotted, own_nodes
+
+_HELPER_DEPTH = 4
+
+
+@dataclass(frozen=True)
+class Summary:
+    """What calling a function amounts to."""
+
+    pauses: Pausing | None = None
+    acts: bool = False
+    returns: Origin | None = None
+
+
+class Check(Flow):
+    def __init__(self, function: Function, summaries: dict[Function, Summary], depth: int = 0) -> None:
+        super().__init__(function)
+        self.reports: list[tuple[Report, ast.Call]] = []
+        self._summaries, self._depth = summaries, depth
+        self._pauses: dict[ast.Call, Pausing] = {}
+        self._acts = False
+        self.walk()
+
+    def on_call(self, call: ast.Call, given: Origin | None) -> Origin | None:
+        source = self.function.source
+        if kind := calls.pausing(call, source):
+            self._pause(call, kind, given)
+            return None
+        if calls.is_wrapped(call, source):
+            return None
+        callee = source.resolve(self._tool_or_function(call), self.function)
+        if callee and calls.is_recorded(callee):
+            if calls.asks_approval(callee):
+                self._pause(call, "approval", given)
+            return None
+        summary = self._summary(callee) if callee else Summary()
+        if summary.pauses:
+            self._pause(call, summary.pauses, given)
+        if summary.acts or (not summary.pauses and calls.is_effect(call, self.function, callee)):
+            self._effect(call, given)
+        if summary.pauses:
+            return None
+        self._check_pool(call)
+        if what := calls.varying(call, source) or (summary.returns and summary.returns.kind):
+            origin = Origin(what, called(call), call.lineno)
+            if dotted(call.func).endswith("shuffle") and call.args and (place := place_of(call.args[0])):
+                self.facts.varying[place] = origin
+            return origin
+        return given
+
+    @staticmethod
+    def _tool_or_function(call: ast.Call) -> ast.expr:
+        is_tool = isinstance(call.func, ast.Attribute) and call.func.attr in ("invoke", "ainvoke")
+        return call.func.value if is_tool and isinstance(call.func, ast.Attribute) else call.func
+
+    def _summary(self, function: Function) -> Summary:
+        if function not in self._summaries and self._depth < _HELPER_DEPTH:
+            self._summaries[function] = Summary()  # Ends recursion.
+            inner = Check(function, self._summaries, self._depth + 1)
+            pauses = next(iter(inner._pauses.values()), None)
+            self._summaries[function] = Summary(pauses, inner._acts, inner.returns)
+        return self._summaries.get(function, Summary())
+
+    def _effect(self, call: ast.Call, given: Origin | None) -> None:
+        if given in self.facts.reviewed:
+            reason = f"{called(call)} uses {given}, made anew on resume, rather than the reviewed payload."
+            self.reports.append(((call, "drift", reason), call))
+        # A look at the outside world first is how an author makes an effect safe to repeat.
+        if any(branch.looks_up for branch in self.branches) and not self._pauses:
+            return
+        self.facts.effects[call] = Done(call, tuple(branch.node for branch in self.branches))
+        self._acts = self._acts or not self._returns_early(call)
+
+    def _returns_early(self, call: ast.Call) -> bool:
+        """As a helper does that checks whether its work is done already."""
+        return not self._pauses and any(
+            isinstance(node, ast.Return) and (node.end_lineno or 0) < call.lineno
+            for node in own_nodes(self.function.node)
+        )
+
+    def _pause(self, call: ast.Call, kind: Pausing, given: Origin | None) -> None:
+        what = f"{called(call)} on line {call.lineno}"
+        reports = [*self._repeated(what), *self._varying(call, kind, given, what)]
+        if call not in self._pauses:
+            reports += around(self.function, call, what)
+        self._pauses[call] = kind
+        self.reports += [(report, call) for report in reports]
+
+    def _repeated(self, what: str) -> list[Report]:
+        here = {branch.node for branch in self.branches}
+        return [
+            (done.call, "effect", f"{called(done.call)} runs before {what}, so it runs again on each resume.")
+            for done in self.facts.effects.values()
+            # Where each has a condition of its own, the two may exclude each other.
+            if here <= set(done.branches) or set(done.branches) <= here or self._share_loop(done)
+        ]
+
+    def _share_loop(self, done: Done) -> bool:
+        return any(isinstance(each.node, ast.For) and each.node in done.branches for each in self.branches)
+
+    def _varying(self, call: ast.Call, kind: Pausing, given: Origin | None, what: str) -> list[Report]:
+        if given and kind == "review":
+            self.facts.reviewed.add(given)
+        elif given:
+            ends = "the call is refused" if kind == "approval" else "what runs is not what was reviewed"
+            return [(call, "drift", f"{called(call)} is given {given}, made anew on resume, so {ends}.")]
+        for branch in self.branches:
+            if branch.unordered:
+                reason = f"The order of this loop can differ on resume, so {what} can get another's answer."
+                return [(branch.head, "order", reason)]
+            if branch.origin:
+                reason = f"Whether {what} is reached depends on {branch.origin}, so a resume can skip it."
+                return [(branch.head, "order", reason)]
+        return []
+
+    def _check_pool(self, call: ast.Call) -> None:
+        owner, _, method = dotted(call.func).rpartition(".")
+        many = method == "map" or (method == "submit" and self.branches)
+        if many and call.args and any(word in owner.lower() for word in ("pool", "executor")):
+            helper = self.function.source.resolve(call.args[0], self.function)
+            if helper and self._summary(helper).pauses:
+                reason = f"{helper.name}() pauses in several threads, and answers are handed out by arrival."
+                self.reports.append(((call, "order", reason), call))

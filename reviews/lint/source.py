@@ -1,0 +1,134 @@
+"""A parsed file, and what its names refer to, as far as the text alone can tell."""
+
+import ast
+import re
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from importlib.util import decode_source
+from pathlib import Path
+
+Def = ast.FunctionDef | ast.AsyncFunctionDef
+Scope = Def | ast.Lambda
+UNREADABLE = (OSError, SyntaxError, ValueError, RecursionError)
+
+
+def dotted(node: ast.AST) -> str:
+    """`a.b(x).c[0].d` as "a.b.c.d"; empty where it does not start with a name."""
+    match node:
+        case ast.Name():
+            return node.id
+        case ast.Attribute():
+            return f"{dotted(node.value)}.{node.attr}"
+        case ast.Call():
+            return dotted(node.func)
+        case ast.Subscript() | ast.Await():
+            return dotted(node.value)
+    return ""
+
+
+def words(name: str) -> list[str]:
+    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+", name)]
+
+
+def own_nodes(root: ast.AST) -> Iterator[ast.AST]:
+    """Everything under `root` that runs with it, so not the insides of nested functions and classes."""
+    for child in ast.iter_child_nodes(root):
+        yield child
+        if not isinstance(child, Scope | ast.ClassDef):
+            yield from own_nodes(child)
+
+
+@dataclass(frozen=True)
+class Function:
+    source: "Source"
+    node: Scope
+    name: str  # With the classes and functions around it: "Agent.confirm".
+
+    @property
+    def decorators(self) -> list[ast.expr]:
+        return [] if isinstance(self.node, ast.Lambda) else self.node.decorator_list
+
+    @cached_property
+    def local_names(self) -> set[str]:
+        return {
+            node.arg if isinstance(node, ast.arg) else node.id
+            for node in own_nodes(self.node)
+            if isinstance(node, ast.arg) or (isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store))
+        }
+
+
+class Source:
+    def __init__(self, path: Path, others: "dict[Path, Source | None] | None" = None) -> None:
+        self.path = path
+        self.text = decode_source(path.read_bytes())
+        self.lines = self.text.split("\n")
+        with warnings.catch_warnings(action="ignore"):
+            self.tree = ast.parse(self.text, str(path))
+        self._others = {} if others is None else others
+        self._imports: dict[str, str] = {}
+        self._named: dict[str, Function] = {}
+        self.functions: list[Function] = []
+        self.assigned: dict[str, ast.expr] = {}
+        self._index(self.tree, "")
+
+    def _index(self, root: ast.AST, prefix: str) -> None:
+        for node in own_nodes(root):
+            match node:
+                case ast.Import():
+                    self._imports |= {each.asname: each.name for each in node.names if each.asname}
+                case ast.ImportFrom():
+                    module = "." * node.level + (f"{node.module}." if node.module else "")
+                    self._imports |= {each.asname or each.name: module + each.name for each in node.names}
+                case ast.Assign(targets=[target]) | ast.AnnAssign(target=target) if node.value:
+                    self.assigned[dotted(target)] = node.value
+                case ast.ClassDef():
+                    self._index(node, f"{prefix}{node.name}.")
+                case ast.FunctionDef() | ast.AsyncFunctionDef() | ast.Lambda():
+                    name = prefix + getattr(node, "name", "<lambda>")
+                    self._named[name] = Function(self, node, name)
+                    self.functions.append(self._named[name])
+                    self._index(node, f"{name}.")
+
+    def full_name(self, node: ast.AST) -> str:
+        """The dotted name with its import spelled out: `dt.now` as "datetime.datetime.now"."""
+        head, dot, rest = dotted(node).partition(".")
+        return self._imports.get(head, head) + dot + rest
+
+    def resolve(self, callee: ast.expr, caller: Function | None = None) -> Function | None:
+        """The function that a name refers to, in this file or in one that it imports from the project."""
+        name = dotted(callee)
+        if caller and name in caller.local_names:
+            return None
+        scopes = caller.name.split(".") if caller else []
+        own = re.sub(r"^(self|cls)\.", "", name)
+        for depth in range(len(scopes), -1, -1):
+            if found := self._named.get(".".join([*scopes[:depth], own])):
+                return found
+        owner, _, method = name.rpartition(".")
+        if owner in self.assigned:
+            name = f"{dotted(self.assigned[owner])}.{method}"
+        return self._named.get(name) or self._imported(self.full_name(callee))
+
+    def _imported(self, name: str, hops: int = 3) -> Function | None:
+        module, _, function = name.rpartition(".")
+        if not hops or not name or name.startswith(("langgraph.", "langchain", "reviews.gate.")):
+            return None
+        level, parents = len(name) - len(name.lstrip(".")), self.path.absolute().parents
+        parts = [part for part in module.split(".") if part]
+        for root in (parents[level - 1 : level] if level else parents[:5]) if parts or level else ():
+            for path in (root.joinpath(*parts, "__init__.py"), Path(f"{root.joinpath(*parts)}.py")):
+                if other := self._other(path):
+                    return other._named.get(function) or other._imported(
+                        other._imports.get(function, ""), hops - 1
+                    )
+        return None
+
+    def _other(self, path: Path) -> "Source | None":
+        if path not in self._others:
+            try:
+                self._others[path] = Source(path, self._others)
+            except UNREADABLE:
+                self._others[path] = None
+        return self._others[path]
