@@ -1,0 +1,86 @@
+"""Serving the site, with a worker beside it."""
+
+import os
+import signal
+import socket
+import sys
+from collections.abc import Callable
+from contextlib import ExitStack
+from typing import Any
+
+import waitress
+from django.conf import settings
+from django.core.handlers.wsgi import WSGIHandler
+from django.urls import get_resolver
+
+from console.database.address import POOL
+from console.supervisor import Supervisor
+from reviews.config.errors import ConfigError
+
+# -P keeps the user's directory, and any module there with a name like ours, off the path.
+WORKER = [sys.executable, "-P", "-m", "pausedesk", "worker", "--with-parent"]
+
+
+def serve(
+    host: str = "127.0.0.1",
+    port: int = 8000,
+    *,
+    worker: bool = True,
+    on_ready: Callable[[str], object] = lambda url: None,
+) -> None:
+    """Serve until Ctrl-C, SIGTERM or SIGHUP, then wait for the worker. Port 0 takes any free one.
+
+    Call it on the main thread, with Django set up and migrated. `on_ready` is given the site's address.
+    """
+    with ExitStack() as stack:
+        listener = stack.enter_context(_listen(host, port))
+        if "base_url" not in settings.ENV.model_fields_set:
+            _adopt_address(*listener.getsockname()[:2])
+        get_resolver().url_patterns  # noqa: B018  Load the views now, and not in the first request.
+        server = waitress.create_server(WSGIHandler(), sockets=[listener], **_options())
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
+                stack.callback(signal.signal, number, signal.signal(number, signal.default_int_handler))
+        if worker:
+            stack.enter_context(
+                Supervisor(WORKER, os.environ | {"PAUSEDESK_BASE_URL": settings.ENV.base_url})
+            )
+        stack.callback(server.close)
+        on_ready(settings.ENV.base_url)
+        server.run()
+
+
+def _listen(host: str, port: int) -> socket.socket:
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except (OSError, OverflowError) as error:
+        cause = str(getattr(error, "strerror", error)).partition(" (while")[0].rstrip(".")
+        raise ConfigError(f"Cannot listen on {host}:{port}: {cause}. Try another --host or --port.") from None
+
+
+def _adopt_address(host: str, port: int) -> None:
+    """With no PAUSEDESK_BASE_URL, links lead to where the site listens."""
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
+    host = f"[{host}]" if ":" in host else host
+    settings.ENV.base_url = f"http://{host}:{port}"
+    settings.ALLOWED_HOSTS = [*settings.ALLOWED_HOSTS, host]
+    settings.CSRF_TRUSTED_ORIGINS = [settings.ENV.base_url]
+
+
+def _options() -> dict[str, Any]:
+    options = {
+        "threads": POOL["max_size"],
+        "ident": "pausedesk",
+        "connection_limit": 1000,
+        "asyncore_use_poll": True,
+        # Up to here the site refuses with a page; beyond, waitress does before reading the body.
+        "max_request_body_size": 2 * settings.DATA_UPLOAD_MAX_MEMORY_SIZE,
+        "url_scheme": "https" if settings.ENV.is_https else "http",
+    }
+    if settings.ENV.proxy_count:
+        options |= {
+            "trusted_proxy": "*",
+            "trusted_proxy_count": settings.ENV.proxy_count,
+            "trusted_proxy_headers": {"x-forwarded-for"},
+        }
+    return options

@@ -1,0 +1,32 @@
+"""Sets Django up for the tests, whatever the developer's own variables, .env or pausedesk.toml say."""
+
+import contextlib
+import os
+import tempfile
+
+from console import startup
+
+pytest_plugins = [
+    "tests.support.postgres",
+    "tests.support.cast",
+    "tests.support.processes",
+    "tests.support.browser",
+]
+
+for name in [name for name in os.environ if name.startswith("PAUSEDESK_")]:
+    del os.environ[name]
+
+# The `postgres` fixture puts in the real address, when a test first needs a database.
+PLACEHOLDERS = {
+    "PAUSEDESK_CHECKPOINTS_URL": "postgresql:///unset?host=/ask-for-a-database-fixture",
+    "PAUSEDESK_SECRET_KEY": "only-for-the-tests",
+}
+os.environ.update(PLACEHOLDERS)
+with tempfile.TemporaryDirectory() as empty, contextlib.chdir(empty):
+    import console.settings
+
+    console.settings.PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+    console.settings.LOGGING["root"]["handlers"] = []  # pytest captures the records itself
+    startup.setup()
+for name in PLACEHOLDERS:
+    del os.environ[name]

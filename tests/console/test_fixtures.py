@@ -1,0 +1,33 @@
+import asyncio
+
+import psycopg
+import pytest
+from django.db import connection
+
+from reviews.models import Event, User
+from reviews.workflow import audit
+
+
+def test_the_schema_is_alone_on_the_search_path(db):
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT current_schemas(false)::text[], current_setting('timezone')")
+        assert cursor.fetchone() == (["pausedesk"], "UTC")
+
+
+@pytest.mark.parametrize("turn", [1, 2])
+def test_committed_rows_are_gone_in_the_next_test(transactional_db, ana, agents_url, turn):
+    audit.record("user_added", ana.email)
+    assert Event.objects.count() == 1
+    with psycopg.connect(agents_url) as agents:
+        agents.execute(
+            "INSERT INTO checkpoints (thread_id, checkpoint_id, checkpoint) VALUES ('t', 'c', '{}')"
+        )
+
+
+def test_the_orm_and_asyncio_work_beside_the_browser(page, ana):
+    with page.expect_console_message() as message:
+        page.evaluate("console.log('hello')")
+    assert message.value.text == "hello"
+    assert User.objects.get() == ana
+    assert asyncio.run(asyncio.sleep(0, "slept")) == "slept"
+    assert page.evaluate("1 + 1") == 2
