@@ -9,7 +9,7 @@ from typing import Final
 from reviews.payloads.encoding import digest
 from reviews.payloads.values import SEQUENCES, Path, Value, label
 
-__all__ = ["MISSING", "Change", "changes", "label", "same", "without"]
+__all__ = ["MISSING", "Change", "changes", "find", "label", "same", "without"]
 
 
 class _Missing(Enum):
@@ -87,3 +87,22 @@ def _drop(value: Value, field: str) -> Value:
             return [_drop(item, rest) if str(index) == head else item for index, item in enumerate(value)]
         return [_drop(item, field) for item in value]
     return value
+
+
+def find(value: Value, field: str) -> Value:
+    """What a dotted name points at, or MISSING. A field that comes with its evidence gives its `value`."""
+    found = _find(value, field)
+    return found["value"] if isinstance(found, dict) and "value" in found else found
+
+
+def _find(value: Value, field: str) -> Value:
+    if isinstance(value, dict) and field in value:
+        return value[field]
+    head, _, rest = field.partition(".")
+    if isinstance(value, dict):
+        value = value.get(head, MISSING)
+    elif isinstance(value, list) and head.isdecimal() and len(head) < 10 and int(head) < len(value):
+        value = value[int(head)]
+    else:
+        return MISSING
+    return _find(value, rest) if rest else value

@@ -1,0 +1,121 @@
+"""Checking a value against a JSON Schema, with nothing fetched."""
+
+import math
+from collections.abc import Iterator
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from functools import cache, partial
+from typing import TYPE_CHECKING, TypeAlias
+from uuid import UUID
+
+from pydantic import AnyUrl, TypeAdapter
+
+from reviews.payloads.text import one_line
+from reviews.payloads.values import MASK, SEQUENCES, Invalid, Path, Value, json_keys, label, to_json
+
+if TYPE_CHECKING:
+    from jsonschema import FormatChecker, ValidationError
+
+Schema: TypeAlias = dict[str, Value]
+
+_FORMATS = {
+    "date": date,
+    "date-time": datetime,
+    "time": time,
+    "duration": timedelta,
+    "uuid": UUID,
+    "uri": AnyUrl,
+}
+
+
+class _Exact(float):
+    """A Decimal, which a schema may call a number or a string."""
+
+
+def resolved(schema: Value, root: Schema) -> Schema:
+    """A subschema with its local `$ref` followed. What cannot be followed is left in place."""
+    for _ in range(16):
+        if not isinstance(schema, dict):
+            return {}
+        if isinstance(only := schema.get("allOf"), list) and len(only) == 1:
+            target, via = only[0], "allOf"
+        elif isinstance(ref := schema.get("$ref"), str) and ref.startswith("#"):
+            target, via = root, "$ref"
+            for step in ref.split("/")[1:]:
+                name = step.replace("~1", "/").replace("~0", "~")
+                target = target.get(name) if isinstance(target, dict) else None
+        else:
+            break
+        if not isinstance(target, dict):
+            break
+        schema = target | {key: part for key, part in schema.items() if key != via}
+    return dict(schema)
+
+
+def validate(value: Value, schema: Schema, path: Path = ()) -> None:
+    for violation in violations(value, schema, path):
+        raise violation
+
+
+def violations(value: Value, schema: Schema, path: Path = ()) -> list[Invalid]:
+    """Each way in which `value`, which sits at `path`, fails the schema."""
+    # jsonschema takes a tenth of a second to import, and few pauses have a schema.
+    from jsonschema import Draft202012Validator
+    from jsonschema.validators import validator_for
+    from referencing import Registry
+
+    try:
+        kind = validator_for(schema, default=Draft202012Validator)
+        validator = kind(schema, registry=Registry(), format_checker=_format_checker())
+        errors = [error for error in validator.iter_errors(_instance(value)) if not _is_excused(error)]
+    except Exception as error:  # A malformed schema fails in many ways, and none may pass for valid.
+        cause = one_line(str(error), 160)
+        return [Invalid(f"The pause’s schema cannot be applied, and remote ones are not fetched: {cause}")]
+    return [violation for error in errors for violation in _explain(error, path)]
+
+
+@cache
+def _format_checker() -> "FormatChecker":
+    """Pydantic reads the value in the node, so it is the judge of these formats."""
+    from jsonschema import FormatChecker
+
+    checker = FormatChecker(["email", "ipv4", "ipv6"])
+    for name, kind in _FORMATS.items():
+        checker.checks(name, raises=ValueError)(partial(_parses, TypeAdapter(kind)))
+    return checker
+
+
+def _parses(adapter: TypeAdapter[Value], value: object) -> bool:
+    return not isinstance(value, str) or adapter.validate_python(value) is not None
+
+
+def _instance(value: Value) -> Value:
+    if isinstance(value, dict):
+        return dict(zip(json_keys(value), map(_instance, value.values()), strict=True))
+    if isinstance(value, SEQUENCES):
+        return list(map(_instance, value))
+    if isinstance(value, Decimal) and value.is_finite() and math.isfinite(value):
+        return _Exact(value)
+    return to_json(value)
+
+
+def _is_excused(error: "ValidationError") -> bool:
+    """A masked secret cannot be judged, and a Decimal will do where only text is asked for."""
+    if isinstance(error.instance, _Exact):
+        causes = error.context or [error]
+        return all(c.validator == "type" for c in causes) and any(
+            "string" in str(c.validator_value) for c in causes
+        )
+    return bool(error.instance == MASK)
+
+
+def _explain(error: "ValidationError", base: Path) -> Iterator[Invalid]:
+    while causes := [c for c in error.context or () if c.validator != "type" or c.relative_path]:
+        error = max(causes, key=lambda cause: len(cause.absolute_path))
+    path = (*base, *error.absolute_path)
+    if error.validator == "required" and isinstance(error.validator_value, list):
+        for name in error.validator_value:
+            if error.message.startswith(repr(name)):
+                yield Invalid(f"{label((*path, name))} is required.", (*path, name))
+    else:
+        yield Invalid(f"{label(path) if path else 'The answer'}: {one_line(error.message, 200)}.", path)
