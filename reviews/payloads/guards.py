@@ -48,6 +48,8 @@ def check_changes(found: Sequence[Change], editable: Editable) -> None:
         for path in _paths(change.before, change.path):
             if not editable(path):
                 raise Invalid(f"{label(path)} cannot be edited.", path)
+        if _has_secret(change.after):
+            raise Invalid(f"{label(change.path)} holds a secret, which an edit cannot copy.", change.path)
         if change.before is MISSING:
             check_typed(change.path, change.path[:-1])
         check_typed(change.after, change.path)

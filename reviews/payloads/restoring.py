@@ -46,6 +46,8 @@ def restore(edited: Value, like: Value, path: Path) -> Value:
     if isinstance(like, float):
         return _float(edited, like, path)
     if isinstance(like, Decimal) and type(edited) in (int, float):
+        if type(edited) is float and float(f"{edited:.15g}") != edited:
+            raise Invalid(f"{label(path)} has too many digits for a JSON number. Put it in quotes.", path)
         edited = repr(edited)
     return from_text(_expect(edited, str, "text, in quotes", path), like, path)
 
