@@ -25,7 +25,8 @@ quick = settings(
 )
 
 _zones = st.sampled_from([UTC, ZoneInfo("Europe/Berlin"), timezone(timedelta(hours=-3), "BRT")])
-texts = st.text('a1$ "\\\r\n\t\0é\u202e\ud83d\ude00😀', max_size=6)
+# No low surrogate: after a high one, JSON reads the two as one character.
+texts = st.text('a1$ "\\\r\n\t\0é\u202e\ud83d😀', max_size=6)
 scalars = st.one_of(
     texts,
     st.none(),
