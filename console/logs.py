@@ -11,7 +11,7 @@ SECRETS = re.compile(r"(?<=/password/reset/key/)[^/\s]+|(?<=\bpd_)[\w-]{20,}|(?<
 
 
 class Formatter(logging.Formatter):
-    """An exception's text can quote a payload, so only with `verbose` is more than its type and place told."""
+    """An exception's text can quote a payload, so it is left out unless `verbose` is set."""
 
     def __init__(self, *, as_json: bool, verbose: bool) -> None:
         super().__init__()

@@ -119,9 +119,21 @@ ACCOUNT_LOGIN_METHODS = {"email"}
 ACCOUNT_SIGNUP_FIELDS = ["email*", "password1*"]
 ACCOUNT_USER_MODEL_USERNAME_FIELD = None
 ACCOUNT_EMAIL_VERIFICATION = "none"
-ACCOUNT_EMAIL_UNKNOWN_ACCOUNTS = False
-ACCOUNT_EMAIL_SUBJECT_PREFIX = ""
 ACCOUNT_SESSION_REMEMBER = True
+ACCOUNT_RATE_LIMITS = {"reset_password": "20/m/ip,3/15m/key"}
+SOCIALACCOUNT_ADAPTER = "console.oidc.SingleSignOn"
+_provider = {
+    "provider_id": "sso",
+    "name": ENV.oidc_name,
+    "client_id": ENV.oidc_client_id,
+    "secret": ENV.oidc_client_secret,
+    "settings": {
+        "server_url": ENV.oidc_issuer.rstrip("/"),
+        "scope": ENV.oidc_scopes.replace(",", " ").split(),
+        "oauth_pkce_enabled": True,
+    },
+}
+SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": [_provider]}} if ENV.oidc_issuer else {}
 
 _smtp = smtp.parse(ENV.email_url)
 EMAIL_BACKEND = f"django.core.mail.backends.{'smtp' if ENV.email_url else 'dummy'}.EmailBackend"

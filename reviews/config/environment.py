@@ -39,7 +39,7 @@ class Environment(BaseSettings):
     oidc_client_secret: str = Field("", repr=False)
     oidc_name: str = "single sign-on"
     oidc_scopes: str = "openid email profile"
-    oidc_groups_claim: str = "groups"
+    oidc_groups_claim: str = ""
     oidc_role_claim: str = ""
     oidc_trust_email: bool = False
 

@@ -21,6 +21,10 @@ class User(AbstractBaseUser):
     is_active = models.BooleanField(default=True)
     wants_mail = models.BooleanField(default=True)
     created_at = models.DateTimeField(default=timezone.now)
+    deactivations = models.PositiveIntegerField(db_default=0, default=0)
+    # Who this is to the identity provider, from their first single sign-on.
+    issuer = models.TextField(db_default="", default="")
+    subject = models.TextField(db_default="", default="")
 
     objects: ClassVar[BaseUserManager["User"]] = BaseUserManager()
 
@@ -31,7 +35,19 @@ class User(AbstractBaseUser):
             # Two spellings of one address must not count as two signatures.
             models.CheckConstraint(name="user_email_is_lower_case", condition=models.Q(email=Lower("email"))),
             models.CheckConstraint(name="user_role_is_known", condition=models.Q(role__in=Role.values)),
+            models.UniqueConstraint(
+                name="one_user_per_identity", fields=["issuer", "subject"], condition=~models.Q(subject="")
+            ),
         ]
+
+    def get_session_auth_hash(self) -> str:
+        """Sessions from before a deactivation stay void if the person is let back in."""
+        return f"{super().get_session_auth_hash()}:{self.deactivations}"
+
+    @property
+    def may_have_password(self) -> bool:
+        """Someone who came by single sign-on alone gets none: it would outlast their leaving there."""
+        return self.has_usable_password() or not self.subject
 
     @property
     def is_reviewer(self) -> bool:

@@ -23,7 +23,8 @@ def chromium():
     for name in ("chromium", "chromium-browser", "google-chrome"):
         if path := shutil.which(name):
             return path
-    (pytest.fail if os.environ.get("CI") else pytest.skip)("There is no Chromium on PATH.")
+    give_up = pytest.fail if os.environ.get("CI") else pytest.skip
+    return give_up("There is no Chromium on PATH.")
 
 
 @pytest.fixture(scope="session")
@@ -69,8 +70,3 @@ def playwright(chromium):
         yield started
     with running(loop):
         started.stop()
-
-
-@pytest.fixture(scope="session")
-def base_url():
-    """Each site has its own address. The plugin's version of this fixture raises a deprecation warning."""

@@ -1,0 +1,16 @@
+from typing import Any
+
+from django.core.management import BaseCommand, CommandParser
+
+from reviews.workflow import people
+
+
+class Command(BaseCommand):
+    help = "Print a new API token that acts as this person. It cannot be shown again."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("email")
+        parser.add_argument("--name", default="", help="what it is for, to tell it from their others")
+
+    def handle(self, *, email: str, name: str, **options: Any) -> None:
+        self.stdout.write(people.create_token(None, people.find(email), name))
