@@ -6,13 +6,15 @@ import os
 
 import psycopg
 
+from reviews.config.urls import conninfo
+
 # A holder sits idle in its transaction for as long as the graph runs, so the server must not time it out.
-_NO_TIMEOUTS = """
+WAIT_WITHOUT_TIMEOUTS = """
     SELECT set_config(name, CASE name WHEN 'lock_timeout' THEN %s ELSE '0' END, true) FROM pg_settings
     WHERE name IN
         ('lock_timeout', 'statement_timeout', 'idle_in_transaction_session_timeout', 'transaction_timeout')
 """
-_TAKE = "SELECT pg_advisory_xact_lock(%s)"
+TAKE_LOCK = "SELECT pg_advisory_xact_lock(%s)"
 
 
 class ThreadBusy(TimeoutError):
@@ -29,8 +31,6 @@ class ThreadLock:
     """One hold on a thread's lock. It lasts as long as a transaction, so it ends with a dead process."""
 
     def __init__(self, thread_id: str, url: str, timeout: float | None) -> None:
-        from reviews.config.urls import conninfo
-
         self._thread_id = thread_id
         self._conninfo = conninfo(url)
         self._timeout = timeout
@@ -40,8 +40,8 @@ class ThreadLock:
     def __enter__(self) -> None:
         connection = psycopg.connect(self._conninfo, prepare_threshold=None)
         try:
-            connection.execute(_NO_TIMEOUTS, [self._wait_ms])
-            connection.execute(_TAKE, [lock_key(self._thread_id)])
+            connection.execute(WAIT_WITHOUT_TIMEOUTS, [self._wait_ms])
+            connection.execute(TAKE_LOCK, [lock_key(self._thread_id)])
         except BaseException as error:
             connection.close()
             self._raise_if_busy(error)
@@ -55,8 +55,8 @@ class ThreadLock:
     async def __aenter__(self) -> None:
         connection = await psycopg.AsyncConnection.connect(self._conninfo, prepare_threshold=None)
         try:
-            await connection.execute(_NO_TIMEOUTS, [self._wait_ms])
-            await connection.execute(_TAKE, [lock_key(self._thread_id)])
+            await connection.execute(WAIT_WITHOUT_TIMEOUTS, [self._wait_ms])
+            await connection.execute(TAKE_LOCK, [lock_key(self._thread_id)])
         except BaseException as error:
             await connection.close()
             self._raise_if_busy(error)

@@ -22,6 +22,28 @@ class Summary:
     returns: Origin | None = None
 
 
+def may_pause(function: Function, depth: int = 0) -> bool:
+    """A quick look, which spares nearly every function the full check."""
+    source = function.source
+    for call in (node for node in function.nodes if isinstance(node, ast.Call)):
+        if source.names_pause and calls.pausing(call, source):
+            return True
+        for name in (_tool_or_function(call), *call.args[:1]) if depth < _HELPER_DEPTH else ():
+            callee = source.resolve(name, function)
+            if not callee or not callee.source.names_pause or callee == function:
+                continue
+            if calls.asks_approval(callee) or may_pause(callee, depth + 1):
+                return True
+    return False
+
+
+def _tool_or_function(call: ast.Call) -> ast.expr:
+    match call.func:
+        case ast.Attribute(value=tool, attr="invoke" | "ainvoke"):
+            return tool
+    return call.func
+
+
 class Check(Flow):
     def __init__(self, function: Function, summaries: dict[Function, Summary], depth: int = 0) -> None:
         super().__init__(function)
@@ -38,7 +60,7 @@ class Check(Flow):
             return None
         if calls.is_wrapped(call, source):
             return None
-        callee = source.resolve(self._tool_or_function(call), self.function)
+        callee = source.resolve(_tool_or_function(call), self.function)
         if callee and calls.is_recorded(callee):
             if calls.asks_approval(callee):
                 self._pause(call, "approval", given)
@@ -57,11 +79,6 @@ class Check(Flow):
                 self.facts.varying[place] = origin
             return origin
         return given
-
-    @staticmethod
-    def _tool_or_function(call: ast.Call) -> ast.expr:
-        is_tool = isinstance(call.func, ast.Attribute) and call.func.attr in ("invoke", "ainvoke")
-        return call.func.value if is_tool and isinstance(call.func, ast.Attribute) else call.func
 
     def _summary(self, function: Function) -> Summary:
         if function not in self._summaries and self._depth < _HELPER_DEPTH:

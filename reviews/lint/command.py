@@ -1,5 +1,6 @@
 """`pausedesk lint`: finds the files, applies the opt-outs and prints."""
 
+import argparse
 import ast
 import os
 import re
@@ -7,7 +8,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from reviews.lint.checks import Check, Summary
+from reviews.lint.checks import Check, Summary, may_pause
 from reviews.lint.findings import Finding
 from reviews.lint.source import UNREADABLE, Function, Source
 
@@ -18,9 +19,14 @@ _NOT_THE_PROJECT = {"node_modules", "site-packages", "__pycache__"}
 
 def main(paths: list[str]) -> int:
     """Print the findings. Returns 0 if there are none, 1 if there are, and 2 if a path could not be read."""
+    parser = argparse.ArgumentParser(
+        "pausedesk lint", description="Find unsafe placement around interrupt()."
+    )
+    parser.add_argument("paths", nargs="*", metavar="PATH", help="a Python file or a folder; by default, .")
+    paths = parser.parse_args(paths).paths or ["."]
     files = list(dict.fromkeys(file for path in paths for file in python_files(Path(path))))
     if not files:
-        print(f"No Python files in {', '.join(paths) or 'an empty list of paths'}.", file=sys.stderr)
+        print(f"No Python files in {', '.join(paths)}.", file=sys.stderr)
         return 2
     imported: dict[Path, Source | None] = {}
     found = unread = 0
@@ -63,7 +69,7 @@ def lint_file(path: Path, imported: dict[Path, Source | None] | None = None) -> 
     source = Source(path, imported)
     summaries: dict[Function, Summary] = {}
     findings: dict[tuple[int, str], Finding] = {}
-    for function in source.functions:
+    for function in filter(may_pause, source.functions):
         for (node, rule, reason), pause in Check(function, summaries).reports:
             if not (_opts_out(source, node, rule) or _opts_out(source, pause, rule)):
                 findings.setdefault((node.lineno, rule), Finding(path, node.lineno, rule, reason))

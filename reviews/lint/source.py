@@ -11,6 +11,7 @@ from pathlib import Path
 
 Def = ast.FunctionDef | ast.AsyncFunctionDef
 Scope = Def | ast.Lambda
+_NOT_ENTERED = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda, ast.ClassDef, ast.Constant)
 UNREADABLE = (OSError, SyntaxError, ValueError, RecursionError)
 
 
@@ -34,10 +35,11 @@ def words(name: str) -> list[str]:
 
 def own_nodes(root: ast.AST) -> Iterator[ast.AST]:
     """Everything under `root` that runs with it, so not the insides of nested functions and classes."""
-    for child in ast.iter_child_nodes(root):
-        yield child
-        if not isinstance(child, Scope | ast.ClassDef):
-            yield from own_nodes(child)
+    stack = [*ast.iter_child_nodes(root)][::-1]
+    while stack:
+        yield (node := stack.pop())
+        if not isinstance(node, _NOT_ENTERED):
+            stack += [*ast.iter_child_nodes(node)][::-1]
 
 
 @dataclass(frozen=True)
@@ -51,10 +53,14 @@ class Function:
         return [] if isinstance(self.node, ast.Lambda) else self.node.decorator_list
 
     @cached_property
+    def nodes(self) -> list[ast.AST]:
+        return list(own_nodes(self.node))
+
+    @cached_property
     def local_names(self) -> set[str]:
         return {
             node.arg if isinstance(node, ast.arg) else node.id
-            for node in own_nodes(self.node)
+            for node in self.nodes
             if isinstance(node, ast.arg) or (isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store))
         }
 
@@ -63,10 +69,12 @@ class Source:
     def __init__(self, path: Path, others: "dict[Path, Source | None] | None" = None) -> None:
         self.path = path
         self.text = decode_source(path.read_bytes())
+        self.names_pause = bool(re.search(r"\binterrupt\b|\breviews\b", self.text))
         self.lines = self.text.split("\n")
         with warnings.catch_warnings(action="ignore"):
             self.tree = ast.parse(self.text, str(path))
         self._others = {} if others is None else others
+        self._modules: dict[str, Source | None] = {}
         self._imports: dict[str, str] = {}
         self._named: dict[str, Function] = {}
         self.functions: list[Function] = []
@@ -78,6 +86,8 @@ class Source:
             match node:
                 case ast.Import():
                     self._imports |= {each.asname: each.name for each in node.names if each.asname}
+                    tops = [each.name.partition(".")[0] for each in node.names if not each.asname]
+                    self._imports |= {top: top for top in tops}
                 case ast.ImportFrom():
                     module = "." * node.level + (f"{node.module}." if node.module else "")
                     self._imports |= {each.asname or each.name: module + each.name for each in node.names}
@@ -109,21 +119,26 @@ class Source:
         owner, _, method = name.rpartition(".")
         if owner in self.assigned:
             name = f"{dotted(self.assigned[owner])}.{method}"
-        return self._named.get(name) or self._imported(self.full_name(callee))
+        is_imported = dotted(callee).partition(".")[0] in self._imports
+        return self._named.get(name) or (self._imported(self.full_name(callee)) if is_imported else None)
 
     def _imported(self, name: str, hops: int = 3) -> Function | None:
-        module, _, function = name.rpartition(".")
-        if not hops or not name or name.startswith(("langgraph.", "langchain", "reviews.gate.")):
+        if not hops or "." not in name or name.startswith(("langgraph.", "langchain", "reviews.gate.")):
             return None
-        level, parents = len(name) - len(name.lstrip(".")), self.path.absolute().parents
-        parts = [part for part in module.split(".") if part]
-        for root in (parents[level - 1 : level] if level else parents[:5]) if parts or level else ():
-            for path in (root.joinpath(*parts, "__init__.py"), Path(f"{root.joinpath(*parts)}.py")):
-                if other := self._other(path):
-                    return other._named.get(function) or other._imported(
-                        other._imports.get(function, ""), hops - 1
-                    )
+        function = name.rpartition(".")[2]
+        module = name.removesuffix(function)
+        if module not in self._modules:
+            self._modules[module] = next(filter(None, map(self._other, self._candidates(module))), None)
+        if other := self._modules[module]:
+            return other._named.get(function) or other._imported(other._imports.get(function, ""), hops - 1)
         return None
+
+    def _candidates(self, module: str) -> Iterator[Path]:
+        """The project's root is unknown, so an absolute import is tried from each folder above this file."""
+        level, parents = len(module) - len(module.lstrip(".")), self.path.absolute().parents
+        for root in parents[level - 1 : level] if level else parents[:5]:
+            folder = root.joinpath(*module.split("."))
+            yield from (folder / "__init__.py", Path(f"{folder}.py"))
 
     def _other(self, path: Path) -> "Source | None":
         if path not in self._others:

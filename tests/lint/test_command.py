@@ -67,3 +67,10 @@ def test_once_is_seen_in_another_file(module, decorator, code, tmp_path):
 def test_importing_the_kit_loads_neither_django_nor_langgraph():
     code = "import sys, reviews.gate, reviews.lint.sites; print({'django', 'langgraph'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_a_pause_is_seen_in_another_file(tmp_path, capsys):
+    (tmp_path / "asking.py").write_text("from langgraph.types import interrupt\ndef ask(q): interrupt(q)\n")
+    (tmp_path / "graph.py").write_text("import langgraph, asking\ndef node(s):\n pay(1)\n asking.ask(s)\n")
+    assert main([str(tmp_path)]) == 1
+    assert "graph.py:3: [effect]" in capsys.readouterr().out

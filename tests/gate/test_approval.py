@@ -1,0 +1,85 @@
+import asyncio
+
+import pytest
+from langgraph.types import Command
+
+from reviews.gate import ArgumentsChanged, Rejected, once, review
+from tests.gate.graphs import THREAD, answer, graph_of, pause_of, verdict_on
+
+ALICE = {"amount": 10, "payee": "alice"}
+
+
+@pytest.fixture
+def paid(database):
+    return []
+
+
+@pytest.fixture
+def pay(paid):
+    @once(approval=True, button="Pay")
+    def pay(amount, payee):
+        paid.append((amount, payee))
+        return "receipt"
+
+    return pay
+
+
+@pytest.fixture
+def graph(pay, saver):
+    return graph_of(lambda state: {"result": pay(state["amount"], state["payee"])}, saver)
+
+
+def test_it_runs_after_the_yes_and_nobody_is_asked_about_a_repeat(graph, paid):
+    paused = graph.invoke(ALICE, THREAD)
+    expected = {"pausedesk": 1, "action": "pay", "payload": ALICE, "editable": False, "button": "Pay"}
+    assert (pause_of(paused).value, paid) == (expected, [])
+    assert graph.invoke(answer(paused), THREAD)["result"] == "receipt"
+    assert "__interrupt__" not in graph.invoke(ALICE, THREAD)
+    assert paid == [(10, "alice")]
+
+
+def test_a_rejected_call_raises_and_does_not_run(graph, paid):
+    with pytest.raises(Rejected) as caught:
+        graph.invoke(answer(graph.invoke(ALICE, THREAD), "reject", notes="No."), THREAD)
+    assert (caught.value.notes, paid) == ("No.", [])
+
+
+def test_state_that_changed_after_the_yes_is_refused(graph, paid):
+    yes = answer(graph.invoke(ALICE, THREAD))
+    with pytest.raises(ArgumentsChanged, match="changed: amount, payee"):
+        graph.invoke(Command(resume=yes.resume, update={"amount": 9999, "payee": "mallory"}), THREAD)
+    assert paid == []
+
+
+def test_an_edit_sent_from_elsewhere_does_not_run(graph, paid):
+    pause = pause_of(graph.invoke(ALICE, THREAD))
+    edit = verdict_on(pause) | {"edited": True, "payload": ALICE | {"amount": 5}}
+    again = graph.invoke(Command(resume={pause.id: edit}), THREAD)
+    assert "cannot be edited" in pause_of(again).value["description"]
+    assert paid == []
+
+
+def test_later_questions_in_the_node_keep_their_own_answers(pay, paid, saver):
+    graph = graph_of(lambda state: {"result": [pay(1, "a"), pay(2, "b"), review("pay", "c").verdict]}, saver)
+    output = graph.invoke({}, THREAD)
+    for verdict in ("approve", "approve", "reject"):
+        output = graph.invoke(answer(output, verdict), THREAD)
+    assert output == {"result": ["receipt", "receipt", "reject"]}
+    assert paid == [(1, "a"), (2, "b")]
+
+
+def test_gathered_async_calls_are_asked_in_order_and_each_runs_to_its_end(paid):
+    @once(approval=True)
+    async def pay(payee):
+        await asyncio.sleep(0.05)
+        paid.append(payee)
+
+    async def node(state):
+        await asyncio.gather(pay("a"), pay("b"))
+
+    graph = graph_of(node)
+    output = asyncio.run(graph.ainvoke({}, THREAD))
+    output = asyncio.run(graph.ainvoke(answer(output), THREAD))
+    assert (paid, pause_of(output).value["payload"]) == (["a"], {"payee": "b"})
+    asyncio.run(graph.ainvoke(answer(output), THREAD))
+    assert paid == ["a", "b"]
