@@ -21,7 +21,7 @@ def ask(task: Task, envelope: Envelope, draft: Any) -> Decision[Any]:
             "Review it before the call, or use @once(approval=True)."
         )
     question = first = envelope.value()
-    while True:
+    while True:  # pausedesk: ignore[retry]
         if envelope.call:
             answer = task.ask(question, lambda answer: _is_for_call(answer, envelope))
         else:

@@ -16,6 +16,7 @@ from reviews.gate.errors import ArgumentsChanged, StillRunning
 from reviews.gate.ledger import Call, Claim, Recorded
 from reviews.gate.replies import alike, is_about
 from reviews.gate.scope import author_keys, running, running_key
+from reviews.gate.tools import readdress
 from reviews.payloads.encoding import digest
 from reviews.runtime.answers import Task
 from reviews.runtime.reader import plain
@@ -105,7 +106,13 @@ class Run:
 
     def _is_answered(self) -> bool:
         """If so, the answer must be taken even when the call is recorded, or the next question gets it."""
-        return any(is_about(answer, self._effect.action, self._arguments) for answer in self._task.answers)
+        task = self._task
+        return any(
+            is_about(answer, self._effect.action, self._arguments)
+            and answer.get("verdict_id") not in [*task.shared.verdicts]
+            and (not task.tool_call_id or answer.get("call", task.tool_call_id) == task.tool_call_id)
+            for answer in task.answers
+        )
 
     def _get_approval(self) -> None:
         effect, call = self._effect, self._task.tool_call_id
@@ -142,13 +149,17 @@ class Run:
     def _recorded(self, found: Recorded) -> Any:
         if found.stored is None:
             return None
-        result, was_tuple = self._task.serializer.loads_typed(found.stored)
+        result, was_tuple, first_call_id = self._task.serializer.loads_typed(found.stored)
+        if call_id := self._task.tool_call_id:
+            readdress(result, first_call_id, call_id)
         return tuple(result) if was_tuple else result
 
     def _finish(self, claim: Claim, result: object) -> None:
         try:
             # The serializer makes a list of a tuple, and a tool with an artifact must return a tuple.
-            stored = self._task.serializer.dumps_typed([result, type(result) is tuple])
+            stored = self._task.serializer.dumps_typed(
+                [result, type(result) is tuple, self._task.tool_call_id]
+            )
         except Exception as error:
             claim.fail(f"{type(error).__name__} after it ran, as its result could not be stored")
             raise TypeError(

@@ -76,7 +76,7 @@ class Task:
         """`interrupt(question)`, returning only an answer that `is_mine` and that no other call has taken."""
         shared, answers = self.shared, self._scratchpad.resume
         with shared.lock:
-            while True:
+            while True:  # pausedesk: ignore[retry]
                 for index, answer in enumerate(answers):
                     if index not in shared.taken and is_mine(answer):
                         shared.taken.add(index)

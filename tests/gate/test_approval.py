@@ -83,3 +83,9 @@ def test_gathered_async_calls_are_asked_in_order_and_each_runs_to_its_end(paid):
     assert (paid, pause_of(output).value["payload"]) == (["a"], {"payee": "b"})
     asyncio.run(graph.ainvoke(answer(output), THREAD))
     assert paid == ["a", "b"]
+
+
+def test_nobody_approves_a_second_payment_that_would_not_run(pay, paid):
+    graph = graph_of(lambda state: {"result": [pay(1, "a"), pay(1, "a")]})
+    assert graph.invoke(answer(graph.invoke({}, THREAD)), THREAD) == {"result": ["receipt", "receipt"]}
+    assert paid == [(1, "a")]

@@ -6,7 +6,7 @@ import time
 from typing import Annotated
 
 import pytest
-from langchain_core.messages import AIMessage
+from langchain_core.messages import AIMessage, ToolMessage
 from langchain_core.runnables import RunnableConfig
 from langchain_core.tools import InjectedToolCallId, tool
 from langgraph.graph import MessagesState
@@ -138,3 +138,19 @@ def test_injected_arguments_survive_and_only_data_is_reviewed():
 def test_the_wrong_order_of_decorators_is_refused():
     with pytest.raises(TypeError, match="below @tool"):
         once(tool("pay", description="Pay someone.")(lambda payee: None))
+
+
+def test_a_recorded_reply_answers_the_call_that_repeats_it():
+    @tool
+    @once
+    def pay(payee: str, runtime: ToolRuntime):
+        """Pay someone."""
+        reply = ToolMessage(f"paid in {runtime.tool_call_id}", tool_call_id=runtime.tool_call_id)
+        return Command(update={"messages": [reply]})
+
+    graph = graph_of(ToolNode([pay]), state=State)
+    graph.invoke(calling("pay", "a"), THREAD)
+    again = calling("pay", "a")
+    again["messages"][0].tool_calls[0]["id"] = "later"
+    reply = graph.invoke(again, THREAD)["messages"][-1]
+    assert (reply.content, reply.tool_call_id) == ("paid in call-a", "later")
