@@ -2,6 +2,7 @@
 
 import asyncio
 import functools
+import inspect
 import os
 import shutil
 from contextlib import contextmanager
@@ -45,6 +46,7 @@ def running(loop):
 def marked(method, loop):
     @functools.wraps(method)
     def call(*arguments, **options):
+        __tracebackhide__ = True
         with running(loop):
             return method(*arguments, **options)
 
@@ -57,16 +59,23 @@ def playwright(chromium):
 
     Here the mark is set only during Playwright's own calls.
     """
-    from playwright._impl._sync_base import EventContextManager, EventInfo, SyncBase
+    from playwright._impl import _sync_base as base
     from playwright.sync_api import sync_playwright
 
     with running(None):
         started = sync_playwright().start()
     loop = started._loop
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(SyncBase, "_sync", marked(SyncBase._sync, loop))
-        patch.setattr(EventContextManager, "__enter__", marked(EventContextManager.__enter__, loop))
-        patch.setattr(EventInfo, "value", property(marked(EventInfo.value.fget, loop)))
+        for kind in family(base.SyncBase, base.EventContextManager, base.EventInfo):
+            for name, member in list(vars(kind).items()):
+                if isinstance(member, property):
+                    patch.setattr(kind, name, member.getter(marked(member.fget, loop)))
+                elif inspect.isfunction(member):
+                    patch.setattr(kind, name, marked(member, loop))
         yield started
     with running(loop):
         started.stop()
+
+
+def family(*kinds):
+    return {member for kind in kinds for member in (kind, *family(*kind.__subclasses__()))}
