@@ -1,6 +1,8 @@
 """What holds for every request."""
 
+import re
 from collections.abc import Callable
+from typing import Any
 from urllib.parse import urlencode, urlsplit
 
 from django.conf import settings
@@ -54,11 +56,12 @@ def page_headers(get_response: Handler) -> Handler:
 
 
 class SignInRequired(LoginRequiredMiddleware):
-    def handle_no_permission(self, request: HttpRequest, view_func: object) -> HttpResponseRedirect:
+    def handle_no_permission(self, request: HttpRequest, view_func: object) -> Any:
+        # After a fragment or a form, sign-in leads back to the page that it was on.
         if request.headers.get("HX-Request"):
-            # The whole page goes to sign in, and comes back to the page and not to its fragment.
-            page = urlsplit(request.headers.get("HX-Current-URL", "/"))._replace(scheme="", netloc="")
-            return HttpResponseClientRedirect(_sign_in_url(page.geturl()))
+            return HttpResponseClientRedirect(_sign_in_url(_path(request.headers.get("HX-Current-URL", ""))))
+        if request.method == "POST":
+            return HttpResponseRedirect(_sign_in_url(_path(request.headers.get("Referer", ""))))
         # The address as it was sent: decoding it loses the difference between / and %2F in a thread id.
         return HttpResponseRedirect(_sign_in_url(request.META.get("REQUEST_URI") or request.get_full_path()))
 
@@ -76,3 +79,7 @@ class Refusals(MiddlewareMixin):
 
 def _sign_in_url(destination: str) -> str:
     return f"{settings.LOGIN_URL}?{urlencode({'next': destination}, safe='/')}"
+
+
+def _path(url: str) -> str:
+    return re.sub(r"^https?://[^/]*", "", url) or "/"

@@ -1,5 +1,6 @@
 """A private PostgreSQL for the demo and the tests, on loopback with a generated password."""
 
+import atexit
 import fcntl
 import os
 import pwd
@@ -71,6 +72,8 @@ class LocalPostgres:
     def start(self) -> None:
         if self._server:
             return
+        atexit.register(self.stop)
+        self._held.callback(atexit.unregister, self.stop)
         try:
             self._take_directory()
             self._end_orphan()

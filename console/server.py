@@ -8,11 +8,13 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from typing import Any
 
-import waitress
 from django.conf import settings
 from django.core.handlers.wsgi import WSGIHandler
+from django.db import connection
 from django.urls import get_resolver
+from waitress.server import create_server
 
+from console import secret_key
 from console.database.address import POOL
 from console.supervisor import Supervisor
 from reviews.config.errors import ConfigError
@@ -36,8 +38,9 @@ def serve(
         listener = stack.enter_context(_listen(host, port))
         if "base_url" not in settings.ENV.model_fields_set:
             _adopt_address(*listener.getsockname()[:2])
+        secret_key.compare_with_other_sites(settings.SECRET_KEY)
         get_resolver().url_patterns  # noqa: B018  Load the views now, and not in the first request.
-        server = waitress.create_server(WSGIHandler(), sockets=[listener], **_options())
+        server = create_server(WSGIHandler(), sockets=[listener], **_options())
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
                 stack.callback(signal.signal, number, signal.signal(number, signal.default_int_handler))
@@ -47,6 +50,7 @@ def serve(
             )
         stack.callback(server.close)
         on_ready(settings.ENV.base_url)
+        connection.close()
         server.run()
 
 

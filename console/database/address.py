@@ -27,11 +27,19 @@ def django_database(env: Environment) -> dict[str, Any]:
         given = conninfo_to_dict(conninfo(env.database_url or env.checkpoints_url))
     except ConfigError as error:
         raise ConfigError(f"{variable(env)}: {error}") from None
+    host, port, name = (str(given.get(key, "")) for key in ("host", "port", "dbname"))
+    if "@" in host[1:] + name or port.strip("0123456789,"):
+        # Part of the password was read as one of these, and would be looked up and quoted in errors.
+        raise ConfigError(
+            f"{variable(env)}: the host or port is malformed. If the password holds @ or /, percent-encode it."
+        )
     # Ours come last, so they win over a search path that was meant for the agents' tables.
     given["options"] = f"{given.get('options', '')} -c search_path={SCHEMA} -c timezone=UTC".strip()
-    name = given.pop("dbname", "")
+    given.pop("dbname", None)
     if not name and "service" not in given:  # Django insists on a name; these are libpq's defaults
-        name = os.getenv("PGDATABASE") or given.get("user") or os.getenv("PGUSER") or getpass.getuser()
+        name = (
+            os.getenv("PGDATABASE") or str(given.get("user", "")) or os.getenv("PGUSER") or getpass.getuser()
+        )
     return {
         "ENGINE": "console.database",
         "NAME": name,

@@ -50,14 +50,7 @@ def _connect() -> psycopg.Connection:
     try:
         return psycopg.connect(**connection.get_connection_params(), autocommit=True)
     except psycopg.Error as error:
-        cause = str(error).splitlines()[0].removeprefix("connection failed: ")
-        if "@" in connection.settings_dict["HOST"] or not _is_port(connection.settings_dict["PORT"]):
-            # Part of the password was taken for the host or the port, which the cause would quote.
-            cause = "its host or port is malformed. Percent-encode special characters in the password"
-        elif "unsupported startup parameter" in cause:
+        cause = " ".join(str(error).splitlines()[0].removeprefix("connection failed: ").split())
+        if "unsupported startup parameter" in cause:
             cause = "it is behind a pooler. Set PAUSEDESK_DATABASE_URL to a direct connection"
         raise ConfigError(f"Cannot reach the database in {variable(settings.ENV)}: {cause}.") from None
-
-
-def _is_port(ports: str) -> bool:
-    return not ports.strip("0123456789,")

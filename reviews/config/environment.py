@@ -21,22 +21,22 @@ class Environment(BaseSettings):
         str_strip_whitespace=True,
     )
 
-    checkpoints_url: str = Field("", repr=False)
-    database_url: str = Field("", repr=False)
+    checkpoints_url: str = Field(default="", repr=False)
+    database_url: str = Field(default="", repr=False)
     serializer: str = ""
     config: Path | None = None
     home: Path = Field(default_factory=lambda: user_data_path("pausedesk"))
     base_url: str = "http://127.0.0.1:8000"  # never ends in a slash; unless given, `serve` puts in its port
-    proxies: int | None = Field(None, ge=0)
-    secret_key: str = Field("", repr=False)
-    email_url: str = Field("", repr=False)
+    proxies: int | None = Field(default=None, ge=0)
+    secret_key: str = Field(default="", repr=False)
+    email_url: str = Field(default="", repr=False)
     email_from: str = ""
     log_format: Literal["text", "json"] = "text"
     log_level: Literal["debug", "info", "warning", "error"] = "info"
 
     oidc_issuer: str = ""
     oidc_client_id: str = ""
-    oidc_client_secret: str = Field("", repr=False)
+    oidc_client_secret: str = Field(default="", repr=False)
     oidc_name: str = "single sign-on"
     oidc_scopes: str = "openid email profile"
     oidc_groups_claim: str = ""

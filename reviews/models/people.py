@@ -1,5 +1,3 @@
-from typing import ClassVar
-
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
@@ -26,7 +24,7 @@ class User(AbstractBaseUser):
     issuer = models.TextField(db_default="", default="")
     subject = models.TextField(db_default="", default="")
 
-    objects: ClassVar[BaseUserManager["User"]] = BaseUserManager()
+    objects = BaseUserManager()
 
     USERNAME_FIELD = EMAIL_FIELD = "email"
 

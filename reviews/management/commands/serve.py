@@ -1,7 +1,6 @@
 from typing import Any
 
 from django.core.management import BaseCommand, CommandParser
-from django.db import connection
 
 from console.server import serve
 from reviews.models import User
@@ -22,5 +21,4 @@ class Command(BaseCommand):
         self.stdout.write(f"Pausedesk is at {url}/")
         if not User.objects.exists():
             self.stdout.write("Nobody can sign in yet. Run: pausedesk adduser you@example.com --role admin")
-        connection.close()
         self.stdout.flush()
