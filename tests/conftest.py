@@ -11,6 +11,7 @@ pytest_plugins = [
     "tests.support.cast",
     "tests.support.processes",
     "tests.support.browser",
+    "tests.support.desk",
 ]
 
 for name in [name for name in os.environ if name.startswith("PAUSEDESK_")]:

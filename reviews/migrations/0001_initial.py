@@ -69,6 +69,9 @@ class Migration(migrations.Migration):
                 ("is_active", models.BooleanField(default=True)),
                 ("wants_mail", models.BooleanField(default=True)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("deactivations", models.PositiveIntegerField(db_default=0, default=0)),
+                ("issuer", models.TextField(db_default="", default="")),
+                ("subject", models.TextField(db_default="", default="")),
             ],
             options={
                 "constraints": [
@@ -79,6 +82,11 @@ class Migration(migrations.Migration):
                     models.CheckConstraint(
                         condition=models.Q(("role__in", ["auditor", "reviewer", "operator", "admin"])),
                         name="user_role_is_known",
+                    ),
+                    models.UniqueConstraint(
+                        condition=models.Q(("subject", ""), _negated=True),
+                        fields=("issuer", "subject"),
+                        name="one_user_per_identity",
                     ),
                 ],
             },
@@ -203,6 +211,7 @@ class Migration(migrations.Migration):
                 ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
                 ("revision", models.PositiveIntegerField()),
                 ("kind", models.TextField()),
+                ("reviewed", models.JSONField()),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("decided_at", models.DateTimeField(null=True)),
                 ("void", models.BooleanField(default=False)),
@@ -438,6 +447,12 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="signature",
             constraint=models.UniqueConstraint(fields=("verdict", "email"), name="one_signature_per_person"),
+        ),
+        migrations.AddIndex(
+            model_name="delivery",
+            index=models.Index(
+                condition=models.Q(("finished_at", None)), fields=["thread_id"], name="delivery_queue"
+            ),
         ),
         migrations.AddConstraint(
             model_name="delivery",

@@ -16,6 +16,7 @@ class Verdict(models.Model):
     revision = models.PositiveIntegerField()
     kind = models.TextField()
     content = models.ForeignKey(Content, models.PROTECT, db_index=False, related_name="+")
+    reviewed = models.JSONField()  # the digests that the drift guard compares; they outlive an erasure
     created_at = models.DateTimeField(default=timezone.now)
     decided_at = models.DateTimeField(null=True)
     void = models.BooleanField(default=False)  # replaced by an edit or a reject before it was decided
@@ -73,3 +74,4 @@ class Delivery(models.Model):
                 condition=Q(finished_at=None, started_at__isnull=False),
             ),
         ]
+        indexes = [models.Index(name="delivery_queue", fields=["thread_id"], condition=Q(finished_at=None))]

@@ -1,0 +1,114 @@
+"""Carrying out one order on one thread."""
+
+from collections.abc import Callable
+
+from langchain_core.runnables import RunnableConfig
+from langgraph.constants import END
+from langgraph.errors import GraphDrained, UnknownInterruptError
+from langgraph.types import Command, StateSnapshot
+
+from reviews.runtime import breakpoints
+from reviews.runtime.describe import missing_node
+from reviews.runtime.guard import Guard
+from reviews.runtime.orders import Continue, End, Forget, Order, Pass, Report, Resume
+from reviews.runtime.reader import Reader
+from reviews.runtime.skips import SkipWatch
+from reviews.runtime.steps import RESUME
+from reviews.runtime.threads import Thread
+
+MOST_ENDS = 100
+
+
+class Run:
+    def __init__(self, thread: Thread, order: Order, hand_over: Callable[[], None]) -> None:
+        self.thread, self.order, self.hand_over = thread, order, hand_over
+        reader = Reader(thread.saver.serde)
+        target = order.interrupt_id if isinstance(order, Resume | Continue) else ""
+        self.guard = Guard(
+            order, target, hand_over, lambda value: reader.loads_typed(reader.dumps_typed(value))
+        )
+
+    def carry_out(self) -> Report:
+        state = self.thread.state()
+        if state.config["configurable"].get("checkpoint_id") != self.order.checkpoint_id:
+            return Report("moved")
+        match self.order:
+            case Resume():
+                return self._resume(self.order, state)
+            case Continue():
+                return self._continue(self.order, state)
+            case Forget():
+                return self._forget(self.order, state)
+            case Pass():
+                return self._pass(self.order, state)
+            case End():
+                return self._end()
+        return Report("done", position=breakpoints.position(self.thread, state, self.order.resting))
+
+    def _resume(self, order: Resume, state: StateSnapshot) -> Report:
+        if misfit := self._misfit(state):
+            return misfit
+        unsettled = [task for task in state.tasks if task.id not in order.resting]
+        if unsettled and order.wait_for_siblings:
+            names = ", ".join(sorted({task.name for task in unsettled}))
+            if errors := [str(task.error) for task in unsettled if task.error]:
+                return Report("misfit", f"{names}, in the same step, raised and would run again.", errors[0])
+            return Report("unsettled", f"Waiting for {names}, in the same step, to finish.")
+        # Always by id, and one id at a time: a bare value would answer later questions too.
+        return self._invoke(Command(resume={order.interrupt_id: order.value}))
+
+    def _continue(self, order: Continue, state: StateSnapshot) -> Report:
+        position = breakpoints.position(self.thread, state, order.resting)
+        if not order.interrupt_id:
+            if position.at_rest:  # invoking now would go through a breakpoint
+                return Report("done", position=position)
+            self.hand_over()
+        return self._misfit(state) or self._invoke(None)
+
+    def _forget(self, order: Forget, state: StateSnapshot) -> Report:
+        waiting = next(waiting for waiting in order.waiting if waiting.id == order.interrupt_id)
+        place = {"checkpoint_ns": waiting.namespace, "checkpoint_id": waiting.checkpoint_id}
+        config: RunnableConfig = {"configurable": {"thread_id": order.thread_id, **place}}
+        if misfit := self._misfit(state):
+            return misfit
+        # A fork would also forget them, but would run finished siblings and whole subgraphs again.
+        self.thread.saver.put_writes(config, [(RESUME, [])], waiting.task_id)
+        return self._invoke(None) if order.rerun else Report("done")
+
+    def _pass(self, order: Pass, state: StateSnapshot) -> Report:
+        if state.next != order.next:
+            return Report("misfit", f"The graph no longer goes to {', '.join(order.next)} from here.")
+        self.hand_over()
+        if objection := breakpoints.edit(self.thread, state, order):
+            return Report("rerouted", objection)
+        return self._invoke(None)
+
+    def _end(self) -> Report:
+        # A task that had finished makes its successors ready, so once may not be enough.
+        for _ in range(MOST_ENDS):
+            self.thread.update(None, END)
+            if not self.thread.state().tasks:
+                return Report("done")
+        return Report("misfit", "The thread still has work to do after every attempt to end it.")
+
+    def _misfit(self, state: StateSnapshot) -> Report | None:
+        """LangGraph takes a resume for a node that is gone without a word, or runs on past its gate."""
+        tasks = {task.id for task in state.tasks}
+        for waiting in filter(lambda waiting: waiting.is_node, self.order.waiting):
+            if gone := missing_node(self.thread.graph, waiting.nodes):
+                return Report("misfit", f"The graph no longer has the node {gone}. Was it renamed?")
+            if tasks.isdisjoint(waiting.holders):
+                return Report("misfit", f"The graph no longer leads to {waiting.nodes[0]} as it did.")
+        return None
+
+    def _invoke(self, command: Command[str] | None) -> Report:
+        try:
+            self.thread.run(command, SkipWatch(self.guard))
+        except UnknownInterruptError:
+            if not self.guard.handed_over:
+                return Report("moved")
+            raise
+        except GraphDrained:
+            return Report("drained")
+        # An interrupt in the same step hides a drain.
+        return Report("drained" if self.thread.leash.control.drain_requested else "done")

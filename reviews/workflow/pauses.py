@@ -1,0 +1,189 @@
+"""Filling in a pause's row from what its thread asks. The callers own the transaction."""
+
+import hashlib
+from dataclasses import dataclass, field
+from datetime import datetime
+from email.utils import parseaddr
+
+from django.conf import settings
+from django.utils import timezone
+from xxhash import xxh3_64_hexdigest
+
+from reviews.models import Content, Event, Pause, Status
+from reviews.payloads.encoding import digest
+from reviews.payloads.proposals import Breakpoint, Question
+from reviews.payloads.search import words
+from reviews.payloads.text import one_line
+from reviews.payloads.values import over_limit
+from reviews.runtime.heads import Asked, Head
+from reviews.runtime.orders import Position
+from reviews.runtime.shapes import Match
+from reviews.workflow import audit, contents
+from reviews.workflow.terms import Terms, question_value, terms_of
+
+LOOSE_ANSWER = (
+    "An answer without an interrupt id was sent to this thread from elsewhere, and its run has not finished. "
+    "If that run died, the action may have happened. An operator can end the thread."
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Live:
+    """A pause as the checkpointer has it now."""
+
+    key: str
+    head: Head
+    terms: Terms
+    stamp: str
+    size: int
+    problem: str
+    stuck: bool = False
+
+
+def live_interrupt(head: Head, asked: Asked, match: Match, rules_stamp: str) -> Live:
+    question = Question(asked.value, asked.schema, asked.nodes[-1] if asked.nodes else "")
+    problem = asked.problem or match.problem or (LOOSE_ANSWER if head.has_loose_answer else "")
+    stamp = xxh3_64_hexdigest(f"{asked.stamp} {match.graph} {problem} {rules_stamp}".encode())
+    return Live(
+        asked.id, head, Terms(match.graph, asked.nodes, question), stamp, asked.size, problem, asked.stuck
+    )
+
+
+def live_breakpoint(head: Head, position: Position, match: Match) -> Live:
+    question = Question(position.state, None, position.next[-1], Breakpoint(position.next, position.editable))
+    size = len(contents.build("", position.state).data or b"")
+    terms = Terms(match.graph, tuple(dict.fromkeys(position.next)), question)
+    return Live(f"breakpoint:{head.checkpoint_id}", head, terms, "", size, match.problem)
+
+
+def rules_stamps() -> dict[str, str]:
+    return {name: repr(graph) for name, graph in settings.CONFIG.graphs.items()}
+
+
+@dataclass(slots=True)
+class Changes:
+    """Rows to write together. Events come last, because appending them holds up other writers."""
+
+    contents: list[Content] = field(default_factory=list)
+    created: list[Pause] = field(default_factory=list)
+    updated: dict[Pause, set[str]] = field(default_factory=dict)
+    events: list[Event] = field(default_factory=list)
+
+    def save(self) -> None:
+        Content.objects.bulk_create(self.contents)
+        Pause.objects.bulk_create(self.created)
+        for pause, fields in self.updated.items():
+            if not pause._state.adding:
+                pause.save(update_fields=fields)
+        audit.append(self.events)
+
+    def set(self, pause: Pause, **values: object) -> None:
+        for name, value in values.items():
+            setattr(pause, name, value)
+        if not pause._state.adding:
+            self.updated.setdefault(pause, set()).update(values)
+
+    def keep(self, thread_id: str, value: object) -> Content:
+        self.contents.append(contents.build(thread_id, value))
+        return self.contents[-1]
+
+    def move(self, pause: Pause, status: Status, reason: str = "", retry_at: datetime | None = None) -> None:
+        self.set(pause, status=status, reason=reason, changed_at=timezone.now(), retry_at=retry_at)
+        if status != Status.PENDING:
+            self.set(pause, claimed_by=None, claimed_until=None)
+
+    def close(
+        self, pause: Pause, status: Status, reason: str, content: Content | None = None, **facts: audit.Fact
+    ) -> None:
+        self.move(pause, status, reason)
+        actor = str(facts.pop("actor", audit.SYSTEM))
+        self.events.append(audit.event(status.value, actor, pause, content, reason=reason, **facts))
+
+    def open(self, live: Live, paused_at: datetime) -> Pause:
+        pause = Pause(thread_id=live.head.thread_id, paused_at=paused_at)
+        self._ask(pause, live)
+        self.created.append(pause)
+        self.events.append(audit.event("opened", audit.SYSTEM, pause, pause.content, node=pause.node))
+        return pause
+
+    def revise(self, pause: Pause, live: Live, reason: str, actor: str = audit.SYSTEM) -> None:
+        """Put the pause back to pending as a new revision, with a new digest and no signatures."""
+        if pause.status != Status.PENDING:
+            self.set(pause, notified_at=None)
+        if pause.status not in (Status.PENDING, Status.DELIVERING) or actor != audit.SYSTEM:
+            self.set(pause, paused_at=timezone.now(), reminded_at=None)
+        self.set(pause, revision=pause.revision + 1, signatures_given=0)
+        self.move(pause, Status.PENDING, reason)
+        self._ask(pause, live)
+        revised = audit.event("revised", actor, pause, pause.content, reason=reason, revision=pause.revision)
+        self.events.append(revised)
+
+    def update(self, pause: Pause, live: Live) -> None:
+        """Bring a pending pause in line with its thread and with config."""
+        if pause.stamp == live.stamp != "":
+            return
+        terms = live.terms
+        if pause.payload_digest != _payload_digest(terms.question):
+            shown = Terms(terms.graph, terms.nodes, terms_of(pause).question)
+            # A sibling's answer re-runs this node. Where that cannot change what runs, the review stands.
+            if shown.reviewed().compare(terms.question.payload) != "tolerated":
+                self.revise(pause, live, "The agent changed its payload.")
+                return
+            terms = shown
+        if pause.graph not in ("", terms.graph) and pause.signatures_given:
+            self.revise(pause, live, "The thread now belongs to another graph.")
+        else:
+            self._describe(pause, terms, live)
+
+    def _ask(self, pause: Pause, live: Live) -> None:
+        question, requested_by = live.terms.question, str(live.head.run_metadata.get("requested_by", ""))
+        self.set(
+            pause,
+            key=live.key,
+            checkpoint_id=live.head.checkpoint_id,
+            nodes=list(live.terms.nodes),
+            requested_by=requested_by and (parseaddr(requested_by)[1] or requested_by).strip().lower(),
+            content=self.keep(pause.thread_id, question_value(question)),
+            payload_digest=_payload_digest(question),
+        )
+        self.set(pause, digest=binding(pause))
+        self._describe(pause, live.terms, live)
+
+    def _describe(self, pause: Pause, terms: Terms, live: Live) -> None:
+        format, rules, is_open = terms.format, terms.rules, not contents.is_encrypted()
+        problem = live.problem or ("" if format else terms.missing_format)
+        offers = list(format.offers) if format and not problem else []
+        too_large = over_limit(terms.question.payload, live.size)
+        if too_large:
+            problem = problem or f"{too_large} It cannot be shown whole, so it cannot be approved."
+            offers = [kind for kind in offers if kind == "reject"]
+        action = one_line(
+            ", ".join(dict.fromkeys(action.name for action in terms.actions if action.name)), 200
+        )
+        found_by = words(pause.thread_id, action, terms.nodes, terms.question.payload if is_open else None)
+        self.set(
+            pause,
+            stamp=live.stamp,
+            graph=terms.graph,
+            action=action,
+            preview=terms.wording(values=is_open).preview,
+            search=" ".join(found_by),
+            format=format.name if format else "",
+            offers=offers,
+            problem=problem,
+            stale_at=pause.paused_at + rules.stale_after,
+            expires_at=pause.paused_at + rules.expire_after if rules.expire_after else None,
+        )
+        if not pause.signatures_given:
+            self.set(pause, signatures_needed=terms.signatures_needed())
+
+
+def binding(pause: Pause, proposal: str = "") -> str:
+    """The digest that a verdict must quote. No other pause, revision or proposed edit shares it."""
+    return hashlib.sha256(
+        f"{pause.id} {pause.revision} {pause.payload_digest} {proposal}".encode()
+    ).hexdigest()
+
+
+def _payload_digest(question: Question) -> str:
+    return digest(question.payload if question.schema is None else [question.payload, question.schema])

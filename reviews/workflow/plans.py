@@ -1,0 +1,169 @@
+"""Checking a delivery against the live checkpoint, and turning it into an order for a runner."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.conf import settings
+from django.utils import timezone
+
+from reviews.models import Delivery, Pause, Status, Verdict
+from reviews.payloads import drift
+from reviews.payloads.proposals import envelope_of
+from reviews.runtime import orders
+from reviews.runtime.heads import Asked, Head
+from reviews.runtime.orders import Order, Waiting
+from reviews.runtime.shapes import Loaded, match
+from reviews.workflow import contents, watch
+from reviews.workflow.outcomes import Close, Outcome, Reopen, Wait
+from reviews.workflow.pauses import LOOSE_ANSWER
+from reviews.workflow.terms import terms_of
+
+Task = Delivery.Task
+ASKED_AGAIN = "An operator asked for this to be reviewed again."
+CHANGED = "The agent changed its payload before the verdict reached it. Its action has not run."
+# Reusing a run_id makes LangGraph ignore new input. The others are its own bookkeeping.
+NOT_THE_USERS = ("source", "step", "run_id", "task_id", "thread_id")
+NOT_THE_USERS_PREFIXES = ("checkpoint_", "langgraph_", "ls_", "lc_", "__")
+SIGNED = ("approver", "approvers", "verdict_id", watch.MARK)
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    delivery: Delivery
+    head: Head
+
+    @property
+    def pause(self) -> Pause:
+        return self.delivery.pause
+
+    def first_move(self, loaded: dict[str, Loaded]) -> Order | Outcome:
+        pause, head, task = self.pause, self.head, self.delivery.task
+        waiting = watch.is_waiting(pause, head)
+        if not waiting and not (self._may_follow_its_run() and watch.is_its_run(pause, head)):
+            return Close(Status.WITHDRAWN, f"{watch.why_gone(pause, head)} Pausedesk ran nothing more.")
+        if pause.graph not in settings.CONFIG.graphs:
+            return Close(Status.FAILED, f"The graph {pause.graph} is no longer in pausedesk.toml.")
+        found = match(head, settings.CONFIG.graphs, loaded)
+        if waiting and task != Task.END and found.graph != pause.graph and not loaded[pause.graph].error:
+            return Close(Status.FAILED, found.problem or f"The thread now fits the graph {found.graph}.")
+        if (ahead := (head.newest_id_at - timezone.now()).total_seconds()) > 0:
+            return Wait(
+                "The agent's clock is ahead of this worker's, which waits to catch up.", min(ahead, 5)
+            )
+        if self.ends_thread:
+            return self.order(orders.End)
+        if task == Task.ASK_AGAIN:
+            return self._ask_again(waiting)
+        if pause.is_breakpoint:
+            return self._pass(waiting)
+        return self._resume(head.asked[pause.key]) if waiting else self.order(orders.Continue)
+
+    @property
+    def ends_thread(self) -> bool:
+        """Any resume runs the node behind a static breakpoint, so a reject there ends the thread."""
+        verdict = self.delivery.verdict
+        rejects_breakpoint = self.pause.is_breakpoint and verdict is not None and verdict.kind == "reject"
+        return self.delivery.task == Task.END or (rejects_breakpoint and self.delivery.task != Task.ASK_AGAIN)
+
+    def order(self, kind: type[Order], **particulars: Any) -> Order:
+        head = self.head
+        return kind(
+            graph=self.pause.graph,
+            thread_id=head.thread_id,
+            checkpoint_id=head.checkpoint_id,
+            restored=restored_config(head),
+            signed=self._signed(),
+            waiting=tuple(_waiting(asked) for asked in head.asked.values()),
+            resting=head.resting,
+            reviewed=self._reviewed(),
+            **particulars,
+        )
+
+    def _may_follow_its_run(self) -> bool:
+        return self.delivery.task != Task.RESUME or self.ends_thread
+
+    def _resume(self, asked: Asked) -> Order | Outcome:
+        verdict, by_order = self.delivery.verdict, self.delivery.task == Task.CONTINUE
+        if asked.stuck:
+            return (
+                self.order(orders.Continue, interrupt_id=asked.id)
+                if by_order
+                else Close(Status.FAILED, watch.STUCK)
+            )
+        if verdict is None or asked.problem:
+            return Reopen(asked.problem or ASKED_AGAIN)
+        if self.head.has_loose_answer and not by_order:
+            return Wait(LOOSE_ANSWER, 2)
+        if not by_order and drift.STORED.validate_python(verdict.reviewed).compare(asked.value) == "drifted":
+            return Reopen(CHANGED)
+        value = contents.read(verdict.content)["resume"]
+        return self.order(orders.Resume, interrupt_id=asked.id, value=value, wait_for_siblings=not by_order)
+
+    def _pass(self, waiting: bool) -> Order | Outcome:
+        verdict, gate = self.delivery.verdict, terms_of(self.pause).question.breakpoint
+        if not waiting and not is_edited_but_not_run(self.head):
+            return self.order(orders.Continue)
+        if verdict is None or gate is None:
+            return Reopen(ASKED_AGAIN)
+        values = contents.read(verdict.content)
+        changes = values["resume"] if waiting else {}
+        return self.order(orders.Pass, state=values["choice"]["payload"], next=gate.next, changes=changes)
+
+    def _ask_again(self, waiting: bool) -> Order | Outcome:
+        if not waiting:
+            return Close(Status.FAILED, "The node has finished with its answer, so it cannot be asked again.")
+        asked = self.head.asked.get(self.pause.key)
+        if asked is None or not (asked.task.answers or asked.problem):
+            return Reopen(ASKED_AGAIN)
+        is_first_question = len(asked.task.answers) == 1 and asked.stuck
+        return self.order(orders.Forget, interrupt_id=asked.id, rerun=not is_first_question)
+
+    def _signed(self) -> dict[str, str]:
+        verdict = self.delivery.verdict if self.delivery.task != Task.END else None
+        emails = [signature.email for signature in verdict.signatures.all()] if verdict else []
+        signed = {watch.MARK: str(self.pause.id), "approver": emails[-1] if emails else self.delivery.actor}
+        return signed | ({"approvers": ",".join(emails), "verdict_id": str(verdict.id)} if verdict else {})
+
+    def _reviewed(self) -> dict[str, drift.Reviewed]:
+        """What was reviewed for this verdict, and for each earlier answer that the run will replay."""
+        found = {}
+        if any(task.answers and not task.done for step in self.head.steps for task in step.tasks.values()):
+            earlier = Verdict.objects.filter(
+                pause__thread_id=self.head.thread_id,
+                pause__checkpoint_id=self.head.checkpoint_id,
+                id__in=Delivery.objects.filter(pause__thread_id=self.head.thread_id)
+                .exclude(handed_over_at=None)
+                .values("verdict_id"),
+            )
+            found = dict(earlier.order_by("decided_at").values_list("pause__key", "reviewed"))
+        if self.delivery.verdict:
+            found[self.pause.key] = self.delivery.verdict.reviewed
+        return {key: drift.STORED.validate_python(reviewed) for key, reviewed in found.items()}
+
+
+def restored_config(head: Head) -> dict[str, Any]:
+    """LangGraph restores nothing of a run's config, but it copied the scalars into the metadata."""
+    own = {k: v for k, v in head.metadata.items() if not (k in SIGNED and watch.MARK in head.metadata)}
+    return {
+        key: value
+        for key, value in (head.origin | own).items()
+        if isinstance(value, str | int | float) and key not in NOT_THE_USERS
+        if not key.startswith(NOT_THE_USERS_PREFIXES)
+    }
+
+
+def is_edited_but_not_run(head: Head) -> bool:
+    return head.metadata.get("source") == "update" and not head.root.tasks
+
+
+def _waiting(asked: Asked) -> Waiting:
+    return Waiting(
+        id=asked.id,
+        nodes=asked.nodes,
+        namespace=asked.step.namespace,
+        checkpoint_id=asked.step.checkpoint_id,
+        holders=asked.holders,
+        task_id=asked.task.id,
+        is_node=asked.under_node,
+        gates_tool=envelope_of(asked.value) == "per_call",
+    )

@@ -1,0 +1,164 @@
+"""A worker: runs jobs, tends its runners, and is the watcher whenever no other worker is."""
+
+import asyncio
+import logging
+import os
+import signal
+import socket
+import threading
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from datetime import timedelta
+
+import psycopg
+from django.conf import settings
+from django.db import Error, connection
+from django.utils import timezone
+from procrastinate import App, PsycopgConnector
+from procrastinate.contrib.django import DjangoApp
+from procrastinate.contrib.django.utils import connector_params
+from procrastinate.exceptions import ConnectorException
+
+from reviews.models import Graph, Heartbeat
+from reviews.runtime.orders import Setup
+from reviews.runtime.process import Process
+from reviews.runtime.runners import NoRunner, Runners
+from reviews.workflow import deliveries, tasks
+from reviews.workflow.deliver import Courier
+from reviews.workflow.locks import ThreadLocks
+from reviews.workflow.watcher import Watcher
+
+logger = logging.getLogger(__name__)
+
+CONCURRENCY = 100
+GRACE = 25  # seconds for runs to reach a safe point; container platforms kill after 30
+WATCHER_LOCK = "\0watcher"  # no thread id can hold a NUL
+OUTAGES = (Error, psycopg.Error, ConnectorException)
+
+
+class Worker:
+    def __init__(self) -> None:
+        env = settings.ENV
+        self.name = f"{socket.gethostname()}:{os.getpid()}"
+        self.stopping = threading.Event()
+        self.runners = Runners(Setup(settings.CONFIG, env.checkpoints_url, env.serializer, {}))
+        self.courier = Courier(self.runners, ThreadLocks())
+        self._published: Process | None = None
+
+    def run(self) -> None:
+        """Until `stop`. Each part waits out an outage of the database and starts again."""
+        for stop in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(stop, lambda *_: self.stop())
+        parts = [self._repeat(part) for part in (self._tend, self._watch, self._keep_a_runner)]
+        jobs = self._repeat(self._run_jobs)
+        self.stopping.wait()
+        self.runners.drain()
+        jobs.join(GRACE)
+        self.runners.close()
+        for part in (jobs, *parts):
+            part.join(3)
+        self.courier.locks.close()
+        with suppress(*OUTAGES):
+            Heartbeat.objects.filter(name=self.name).delete()
+
+    def stop(self) -> None:
+        self.stopping.set()
+
+    def _repeat(self, step: Callable[[], float]) -> threading.Thread:
+        """Call `step` until the worker stops. It returns how many seconds to rest."""
+
+        def loop() -> None:
+            while not self.stopping.is_set():
+                rest = 1.0
+                try:
+                    rest = step()
+                except (*OUTAGES, NoRunner) as error:
+                    if not self.stopping.is_set():
+                        logger.warning("The worker will try again.", extra={"cause": type(error).__name__})
+                except Exception:
+                    logger.exception("The worker met an unexpected error, and will try again.")
+                connection.close()
+                self.stopping.wait(rest)
+
+        thread = threading.Thread(target=loop, name=step.__name__, daemon=True)
+        thread.start()
+        return thread
+
+    def _tend(self) -> float:
+        running, now = list(self.courier.running), timezone.now()
+        fault = self._published.guard_fault if self._published else ""
+        beat = Heartbeat(
+            self.name, now, now, fault and f"The drift guard failed its self-test: {fault}", len(running)
+        )
+        fields = ["seen_at", "ok_at", "error", "backlog"]
+        Heartbeat.objects.bulk_create(
+            [beat], update_conflicts=True, unique_fields=["name"], update_fields=fields
+        )
+        deliveries.wake_overdue(running)
+        return 0.5
+
+    def _keep_a_runner(self) -> float:
+        if (process := self.runners.current()) is not self._published:
+            publish(process)
+            self._published = process
+        return 0.5
+
+    def _watch(self) -> float:
+        if self._published is None:
+            return 0.05
+        locks = self.courier.locks
+        with locks.hold(WATCHER_LOCK) as held:
+            watcher = Watcher(self.runners, self.stopping.is_set)
+            while held and locks.is_held(WATCHER_LOCK) and not self.stopping.is_set():
+                rest = watcher.look()
+                connection.close()
+                self.stopping.wait(rest)
+        return 1
+
+    def _run_jobs(self) -> float:
+        asyncio.run(self._serve_jobs())
+        return 0.5
+
+    async def _serve_jobs(self) -> None:
+        # Sync tasks share the loop's default pool, which would otherwise let only a few run at once.
+        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(CONCURRENCY + 4))
+        async with _app().open_async() as app:
+            serving = asyncio.create_task(
+                app.run_worker_async(
+                    concurrency=CONCURRENCY,
+                    additional_context={"courier": self.courier},
+                    install_signal_handlers=False,
+                    fetch_job_polling_interval=0.25,
+                    update_heartbeat_interval=3,
+                    delete_jobs="successful",
+                )
+            )
+            while not serving.done() and not self.stopping.is_set():
+                await asyncio.wait([serving], timeout=0.1)
+            serving.cancel()  # Procrastinate then takes no more jobs, and waits for those that it has.
+            with suppress(asyncio.CancelledError):
+                await serving
+
+
+def _app() -> App:
+    pool = {"min_size": 1, "max_size": 3, "timeout": 3, "reconnect_timeout": 1}
+    app = DjangoApp(connector=PsycopgConnector(kwargs=connector_params(), **pool))
+    app.add_tasks_from(tasks.blueprint, namespace="")
+    return app
+
+
+def publish(process: Process) -> None:
+    """Tell the site what this runner found."""
+    for name, loaded in process.loaded.items():
+        news = {"error": loaded.error.replace("\0", ""), "loaded_at": timezone.now()}
+        if loaded.shape:
+            Graph.objects.update_or_create(
+                name=name, defaults={**news, "shape": loaded.shape.model_dump(mode="json")}
+            )
+        else:
+            Graph.objects.update_or_create(name=name, defaults=news)
+            logger.error("The graph %s could not be loaded: %s", name, loaded.error.strip().splitlines()[-1])
+    Graph.objects.exclude(name__in=process.loaded).delete()
+    dead = Heartbeat.objects.filter(seen_at__lt=timezone.now() - timedelta(minutes=1))
+    dead.exclude(name=Heartbeat.WATCHER).delete()
