@@ -20,10 +20,12 @@ class Formatter(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         time = datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds")
         message = _masked(record.getMessage())
+        # A library's extra fields can hold an exception's text or a job's result.
+        is_ours = record.name.partition(".")[0] in ("console", "reviews")
         facts = {
             name: _masked(value) if isinstance(value, str) else value
             for name, value in vars(record).items()
-            if name not in BUILT_IN and isinstance(value, str | int | float)
+            if is_ours and name not in BUILT_IN and isinstance(value, str | int | float)
         }
         error = _masked(self._trace(record.exc_info[1])) if record.exc_info else ""
         if self.as_json:

@@ -31,7 +31,7 @@ def django_database(env: Environment) -> dict[str, Any]:
     if "@" in host[1:] + name or port.strip("0123456789,"):
         # Part of the password was read as one of these, and would be looked up and quoted in errors.
         raise ConfigError(
-            f"{variable(env)}: the host or port is malformed. If the password holds @ or /, percent-encode it."
+            f"{variable(env)}: malformed host or port. If the password holds @ or /, percent-encode it."
         )
     # Ours come last, so they win over a search path that was meant for the agents' tables.
     given["options"] = f"{given.get('options', '')} -c search_path={SCHEMA} -c timezone=UTC".strip()

@@ -48,3 +48,8 @@ def test_probes_need_no_sign_in_or_host_and_only_readiness_needs_the_database(cl
     assert client.get("/readyz", HTTP_HOST="192.0.2.1").text == "ok\n"
     with connection.execute_wrapper(refuse):
         assert [client.get(path).status_code for path in ("/healthz", "/readyz")] == [200, 503]
+
+
+def test_a_form_can_hold_three_times_a_ten_megabyte_payload(client, ana):
+    client.force_login(ana)
+    assert client.post("/account/", {"do": "mail", "payload": "x" * 30 * 2**20}).status_code == 302

@@ -7,12 +7,11 @@ import psycopg
 import pytest
 
 from console import cli
-from console.postgres import free_port
 from console.server import serve
 from reviews.config.errors import ConfigError
 from tests.support.processes import environment, pausedesk
 
-UNREACHABLE = f"127.0.0.1:{free_port()}/agents"
+UNREACHABLE = "%2Fno-such-directory/agents"
 
 
 def test_help_lists_our_commands_alone(capsys):
@@ -33,7 +32,11 @@ def test_the_executable_loads_no_django_until_it_must():
     ("url", "files", "cause"),
     [
         ("", {}, "Set PAUSEDESK_CHECKPOINTS_URL"),
-        (f"postgresql://me:hunter2@{UNREACHABLE}", {}, "Connection refused"),
+        (
+            f"postgresql://me:hunter2@{UNREACHABLE}",
+            {},
+            "Cannot reach the database in PAUSEDESK_CHECKPOINTS_URL",
+        ),
         (f"postgresql://me:hunter2@{UNREACHABLE}?sslmod=x", {}, "CHECKPOINTS_URL: Not a PostgreSQL URL"),
         ("", {"pausedesk.toml": "[graphs.a]\npath = 'a.py:g'\nfromat = 'bool'"}, "Did you mean format?"),
         (
