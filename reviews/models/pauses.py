@@ -85,6 +85,16 @@ class Pause(models.Model):
         indexes = [
             models.Index(name="pause_by_status", fields=["status", "paused_at", "id"]),
             models.Index(name="pause_by_graph", fields=["graph", "paused_at", "id"], condition=IS_PENDING),
+            models.Index(name="pause_by_action", fields=["action", "paused_at", "id"], condition=IS_PENDING),
+            models.Index(name="pause_by_age", fields=["paused_at", "id"]),
+            models.Index(name="pause_decided", fields=["changed_at", "id"], condition=~IS_PENDING),
+            models.Index(
+                name="decided_by_graph", fields=["graph", "changed_at", "id"], condition=~IS_PENDING
+            ),
+            models.Index(name="decided_by_action", fields=["action", "changed_at"], condition=~IS_PENDING),
+            models.Index(
+                name="decided_payload", fields=["payload_digest", "changed_at"], condition=~IS_PENDING
+            ),
             models.Index(name="pause_stale", fields=["stale_at"], condition=IS_PENDING),
             models.Index(name="pause_due", fields=["expires_at"], condition=IS_PENDING & ~Q(expires_at=None)),
             models.Index(name="pause_claimed", fields=["claimed_by"], condition=~Q(claimed_by=None)),
