@@ -27,8 +27,8 @@ CROSS JOIN LATERAL (
 ) root
 CROSS JOIN LATERAL (
     SELECT '' AS checkpoint_ns, root.checkpoint_id, true AS is_head, root.checkpoint, root.metadata,
-           (SELECT metadata FROM checkpoints
-            WHERE thread_id = t.id AND checkpoint_ns = '' AND coalesce(metadata ->> 'source', '') IN ('input', '')
+           (SELECT metadata || jsonb_build_object('checkpoint_id', checkpoint_id) FROM checkpoints
+            WHERE thread_id = t.id AND checkpoint_ns = '' AND metadata ->> 'source' = 'input'
             ORDER BY checkpoint_id DESC LIMIT 1) AS origin,
            ARRAY(SELECT jsonb_object_keys(root.checkpoint -> 'channel_versions')) AS channels
     UNION ALL
@@ -73,7 +73,8 @@ SELECT thread_id, sum(written::text::bigint)::bigint, sum(size) FROM (
     -- A static breakpoint leaves no row: these threads merely have the way to one open.
     SELECT thread_id, xmin, 0 FROM checkpoints c
     WHERE cardinality(%(gates)s::text[]) > 0 AND checkpoint_ns = '' AND {NO_NEWER}
-      AND (checkpoint -> 'updated_channels' ?| %(gates)s::text[] OR metadata ->> 'source' IN ('update', 'fork'))
+      AND (checkpoint -> 'updated_channels' ?| %(gates)s::text[]
+           OR metadata ->> 'source' IN ('update', 'fork'))
 ) found GROUP BY thread_id
 """
 
@@ -130,7 +131,7 @@ class Checkpoints:
         except psycopg.errors.UndefinedColumn as error:
             shallow = "checkpoint_id" in str(error.diag.message_primary)
             raise Unreachable(
-                "These tables belong to ShallowPostgresSaver, which keeps too little to review. Use PostgresSaver."
+                "These tables belong to ShallowPostgresSaver, which keeps too little. Use PostgresSaver."
                 if shallow
                 else "The checkpoint tables are out of date. Have the application call its saver's setup()."
             ) from None

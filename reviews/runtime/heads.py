@@ -43,7 +43,7 @@ class Head:
     checkpoint_id: str
     written_at: datetime
     metadata: dict[str, Value]
-    origin: dict[str, Value]  # the metadata of the input that started the run; a fork or an update drops it
+    origin: dict[str, Value]  # the id and metadata of the run's input; a fork or an update drops those
     channels: frozenset[str]
     steps: list[Step]  # the root's first, then those of its subgraphs
     asked: dict[str, Asked] = field(default_factory=dict)

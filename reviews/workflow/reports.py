@@ -67,7 +67,7 @@ class Judge:
             return Again(Task.CONTINUE, f"{report.message} The graph is declared idempotent.", crashed=True)
         steps = report.position.unsettled if report.position else ()
         steps = steps if steps and not self.still_waiting else (pause.node,)
-        reason = f"{report.message} The node had taken the verdict, and {', '.join(steps)} may or may not have run."
+        reason = f"{report.message} The verdict was handed over; {', '.join(steps)} may or may not have run."
         return Close(Status.IN_DOUBT, reason.strip(), {"steps": list(steps), "error": report.error})
 
     def _without_handover(self, report: Report) -> Outcome:

@@ -94,7 +94,7 @@ def was_handed_over(pause: Pause) -> bool:
 def why_gone(pause: Pause, head: Head | None) -> str:
     if head is None:
         return DELETED
-    if head.origin.get("step", -1) >= head.metadata.get("step", 0) or head.metadata.get("source") != "loop":
+    if head.origin.get("checkpoint_id", "") > pause.checkpoint_id or head.metadata.get("source") != "loop":
         return "The thread was given new input, or its state was changed, outside Pausedesk."
     return "It was answered outside Pausedesk, or the thread moved on."
 

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 from django.conf import settings as django_settings
+from django.db import connection
 from langgraph.checkpoint.postgres import PostgresSaver
 from langgraph.checkpoint.postgres.aio import AsyncPostgresSaver
 from langgraph.graph import StateGraph
@@ -29,6 +30,7 @@ from reviews.workflow.deliver import Courier
 from reviews.workflow.locks import ThreadLocks
 from reviews.workflow.watcher import Watcher
 from reviews.workflow.worker import publish
+from tests.support.graphs import cue_path
 
 ROOT = Path(__file__).parents[2]
 NAMES = (
@@ -44,6 +46,7 @@ NAMES = (
         "lasting",
     ),
     *("unsaved", "calling", "beside", "retrying", "leaving", "functional", "before", "after"),
+    *("thrice", "swallowing", "typed", "tools"),
 )
 # A thread belongs to the graph that its id starts with: "plain/1".
 SAMPLE_CONFIG = "".join(
@@ -52,6 +55,7 @@ SAMPLE_CONFIG = "".join(
     for name in NAMES
 )
 WIRE = {"action": "wire_transfer", "amount": "40.00", "payee": "Sample Supplies"}
+ITEMS = [{"action": "pay", "amount": amount} for amount in (1, 2, 3)]
 
 
 class Application:
@@ -92,7 +96,7 @@ class Application:
 
     def cue(self, name, value=True):
         """See `graphs.point` and `graphs.gate`. None takes the cue away."""
-        path = self.scratch / f"cue-{name}"
+        path = cue_path(self.scratch, name)
         if value is None:
             path.unlink(missing_ok=True)
         else:
@@ -144,6 +148,13 @@ class Desk(Application):
     def deliver(self):
         for thread_id in set(Delivery.objects.filter(finished_at=None).values_list("thread_id", flat=True)):
             self.courier.deliver(thread_id)
+
+    def deliver_in_thread(self, thread_id):
+        """The target for a thread of the test's own, which must give its connection back."""
+        try:
+            self.courier.deliver(thread_id)
+        finally:
+            connection.close()
 
     def settle(self, pause, verdict="approve", **options):
         """Decide and deliver, and return the pause as it then is."""

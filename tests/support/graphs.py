@@ -6,13 +6,19 @@ import operator
 import os
 import sys
 import time
+from contextlib import suppress
+from hashlib import sha256
 from pathlib import Path
 from typing import Annotated, Any, TypedDict
 
+from langchain_core.messages import AIMessage
+from langchain_core.tools import tool
 from langgraph.config import get_config
 from langgraph.func import entrypoint, task
-from langgraph.graph import END, START, StateGraph
+from langgraph.graph import END, START, MessagesState, StateGraph
+from langgraph.prebuilt import ToolNode
 from langgraph.types import Command, RetryPolicy, Send, interrupt
+from pydantic import BaseModel
 
 from reviews.payloads.encoding import encode
 
@@ -34,15 +40,29 @@ def note(kind, value=None):
 
 
 def cue(name, default=None):
-    path = scratch() / f"cue-{name}"
-    return json.loads(path.read_text()) if path.exists() else default
+    """A cue is for every thread, or as "name:thread" for one."""
+    for path in cue_paths(name):
+        with suppress(FileNotFoundError):
+            return json.loads(path.read_text())
+    return default
+
+
+def cue_paths(name):
+    return [
+        cue_path(scratch(), f"{name}:{get_config()['configurable']['thread_id']}"),
+        cue_path(scratch(), name),
+    ]
+
+
+def cue_path(folder, name):
+    return folder / f"cue-{sha256(name.encode()).hexdigest()}"
 
 
 def point(name):
     """A place where a test can make the node raise, exit, crash its process or wait."""
     what = cue(name)
     if what in ("raise-once", "crash-once"):
-        (scratch() / f"cue-{name}").unlink()
+        next(path for path in cue_paths(name) if path.exists()).unlink()
     if what in ("raise", "raise-once"):
         raise ConnectionError(f"told to raise at {name}")
     if what == "exit":
@@ -67,6 +87,7 @@ def gate(name, payload):
     point(f"taken-{name}")
     if answer.get("approved") if isinstance(answer, dict) else answer is True:
         note("effect", answer["payload"] if cue("acts-on-payload") else payload)
+        note("acted", {"on": answer["verdict_id"] if isinstance(answer, dict) else None, "payload": payload})
     point(f"after-{name}")
     return name
 
@@ -138,8 +159,49 @@ def call_subgraph(state):
 
 calling = chain(call=call_subgraph)
 beside = chain(ask=ask).add_node("slow", step("slow")).add_edge(START, "slow")
-retrying = StateGraph(State).add_node(ask, retry_policy=RetryPolicy(initial_interval=0.3, jitter=False))
-retrying.add_edge(START, "ask")
+thrice = chain(ask_thrice=lambda state: {"done": [gate(f"q{i}", q) for i, q in enumerate(state["items"])]})
+
+
+def ask_then_redraft(state):
+    done = ask(state)
+    if draft := cue("redraft-and-raise"):
+        cue_path(scratch(), "draft-ask").write_text(json.dumps(draft))
+        raise ConnectionError
+    return done
+
+
+retrying = StateGraph(State).add_edge(START, "ask")
+retrying.add_node("ask", ask_then_redraft, retry_policy=RetryPolicy(initial_interval=0.01, jitter=False))
+
+
+def swallow(state):
+    with suppress(Exception if cue("swallow") else ()):
+        return ask(state)
+
+
+swallowing = chain(swallow=swallow, finish=step("finish"))
+
+
+class Count(BaseModel):
+    count: int
+
+
+typed = chain(count=lambda state: note("received", interrupt("How many?", response_schema=Count).count))
+
+
+def gated_tool(letter):
+    @tool(f"tool_{letter}", description="A gated tool.")
+    def run() -> str:
+        time.sleep(cue(f"delay-{letter}", 0))
+        return gate(letter, {"action": f"tool_{letter}"})
+
+    return run
+
+
+CALLS = [{"name": f"tool_{letter}", "args": {}, "id": letter} for letter in "ab"]
+tools = StateGraph(MessagesState).add_edge(START, "model").add_edge("model", "tools")
+tools.add_node("model", lambda state: {"messages": [AIMessage("", tool_calls=CALLS)]})
+tools.add_node("tools", ToolNode([gated_tool("a"), gated_tool("b")]))
 
 
 def leave(state):

@@ -4,10 +4,9 @@ import pytest
 from langgraph.types import Command
 
 from reviews.models import Event, Pause
-from tests.support.desk import WIRE
+from tests.support.desk import ITEMS, WIRE
 
 ONE_QUESTION = ["plain", "asynchronous", "nested", "nested_async", "deep", "lasting", "calling", "leaving"]
-ITEMS = [{"action": "pay", "amount": amount} for amount in (1, 2, 3)]
 
 
 @pytest.mark.parametrize("graph", ONE_QUESTION)
