@@ -5,9 +5,10 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PrivateAttr
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PrivateAttr, ValidationInfo, field_validator
 
 from reviews.config.durations import Duration
+from reviews.config.webhooks import Webhook
 from reviews.payloads.specs import FormatSpec, SignatureRule, Templates
 
 
@@ -54,6 +55,7 @@ class GraphConfig(Rules):
     idempotent: bool = False
     breakpoints: bool = False
     show_state: bool = False
+    notify_values: bool = False
     run_config: Reference | None = None
     mode: Literal["sync", "async"] | None = None
     timeout: Span = timedelta(minutes=15)
@@ -71,8 +73,17 @@ class Config(Table):
     env: str | None = None
     python_path: tuple[str, ...] = ()
     graphs: dict[str, GraphConfig] = {}
+    webhooks: dict[Annotated[str, Field(min_length=1)], Webhook] = {}
 
     _root: Path = PrivateAttr(default_factory=Path.cwd)
+
+    @field_validator("webhooks")
+    @classmethod
+    def _follow_known_graphs(cls, hooks: dict[str, Webhook], info: ValidationInfo) -> dict[str, Webhook]:
+        for name, hook in hooks.items():
+            if unknown := set(hook.graphs).difference(info.data.get("graphs", hook.graphs)):
+                raise ValueError(f"{name} follows the graph {min(unknown)}, which is not in this file")
+        return hooks
 
     @property
     def root(self) -> Path:

@@ -1,5 +1,6 @@
 from reviews.models.audit import Content, Event
 from reviews.models.health import Graph, Heartbeat
+from reviews.models.outlets import Outlet
 from reviews.models.pauses import Pause, Status
 from reviews.models.people import Role, Token, User
 from reviews.models.verdicts import Delivery, Signature, Verdict
@@ -10,6 +11,7 @@ __all__ = [
     "Event",
     "Graph",
     "Heartbeat",
+    "Outlet",
     "Pause",
     "Role",
     "Signature",

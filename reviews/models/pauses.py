@@ -4,7 +4,7 @@ from django.contrib.postgres.fields import ArrayField
 from django.contrib.postgres.indexes import GinIndex
 from django.contrib.postgres.search import SearchVectorField
 from django.db import models
-from django.db.models import Q
+from django.db.models import F, Q
 from django.utils import timezone
 
 from reviews.models.audit import Content
@@ -24,6 +24,12 @@ class Status(models.TextChoices):
 TROUBLED = (Status.FAILED, Status.IN_DOUBT)
 OPEN = (Status.PENDING, Status.DELIVERING, *TROUBLED)
 IS_PENDING = Q(status=Status.PENDING)
+IS_UNANSWERABLE = IS_PENDING & Q(problem__gt="")
+# What the sweep has still to do, once `stale_at` or `expires_at` has passed.
+TO_REMIND = IS_PENDING & (Q(reminded_at=None) | Q(reminded_at__lt=F("stale_at")))
+TO_EXPIRE = Q(status__in=(Status.PENDING, *TROUBLED), expires_at__isnull=False) & (
+    Q(spared_at=None) | Q(spared_at__lt=F("expires_at"))
+)
 
 
 class Pause(models.Model):
@@ -68,8 +74,8 @@ class Pause(models.Model):
     claimed_until = models.DateTimeField(null=True)
     stale_at = models.DateTimeField()
     expires_at = models.DateTimeField(null=True)
-    notified_at = models.DateTimeField(null=True)
     reminded_at = models.DateTimeField(null=True)
+    spared_at = models.DateTimeField(null=True)  # when the sweep escalated it instead of ending its thread
     escalated_to = models.TextField(default="")
 
     class Meta:
@@ -95,7 +101,10 @@ class Pause(models.Model):
             models.Index(
                 name="decided_payload", fields=["payload_digest", "changed_at"], condition=~IS_PENDING
             ),
-            models.Index(name="pause_stale", fields=["stale_at"], condition=IS_PENDING),
+            models.Index(name="pause_stale", fields=["stale_at", "id"], condition=IS_PENDING),
+            models.Index(name="pause_to_remind", fields=["stale_at"], condition=TO_REMIND),
+            models.Index(name="pause_to_expire", fields=["expires_at"], condition=TO_EXPIRE),
+            models.Index(name="pause_unanswerable", fields=["paused_at", "id"], condition=IS_UNANSWERABLE),
             models.Index(name="pause_due", fields=["expires_at"], condition=IS_PENDING & ~Q(expires_at=None)),
             models.Index(name="pause_claimed", fields=["claimed_by"], condition=~Q(claimed_by=None)),
             models.Index(name="pause_retry", fields=["retry_at"], condition=Q(status=Status.DELIVERING)),

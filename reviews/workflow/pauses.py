@@ -108,15 +108,14 @@ class Changes:
 
     def revise(self, pause: Pause, live: Live, reason: str, actor: str = audit.SYSTEM) -> None:
         """Put the pause back to pending as a new revision, with a new digest and no signatures."""
-        if pause.status != Status.PENDING:
-            self.set(pause, notified_at=None)
+        was = str(pause.status)
         if pause.status not in (Status.PENDING, Status.DELIVERING) or actor != audit.SYSTEM:
             self.set(pause, paused_at=timezone.now(), reminded_at=None)
         self.set(pause, revision=pause.revision + 1, signatures_given=0)
         self.move(pause, Status.PENDING, reason)
         self._ask(pause, live)
-        revised = audit.event("revised", actor, pause, pause.content, reason=reason, revision=pause.revision)
-        self.events.append(revised)
+        facts: dict[str, audit.Fact] = {"reason": reason, "revision": pause.revision, "was": was}
+        self.events.append(audit.event("revised", actor, pause, pause.content, **facts))
 
     def update(self, pause: Pause, live: Live) -> None:
         """Bring a pending pause in line with its thread and with config."""
