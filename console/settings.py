@@ -12,6 +12,9 @@ from reviews.config.schema import Config
 
 ENV: Environment = environment.read()
 CONFIG: Config = file.load(ENV.config)
+# `pausedesk demo` sets these in its own process. No variable can: they open a way in with no password.
+DEMO = False
+DEMO_KEY = ""
 
 _package = Path(__file__).resolve().parent
 # The wheel holds templates/ and static/ inside this package, and a checkout beside it.
@@ -135,8 +138,9 @@ _provider = {
 }
 SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": [_provider]}} if ENV.oidc_issuer else {}
 
-_smtp = smtp.parse(ENV.email_url)
-EMAIL_BACKEND = f"django.core.mail.backends.{'smtp' if ENV.email_url else 'dummy'}.EmailBackend"
+_no_smtp = {"": "django.core.mail.backends.dummy.EmailBackend", "demo:": "console.demo.mailbox.Backend"}
+_smtp = smtp.parse("" if ENV.email_url in _no_smtp else ENV.email_url)
+EMAIL_BACKEND = _no_smtp.get(ENV.email_url, "django.core.mail.backends.smtp.EmailBackend")
 EMAIL_HOST, EMAIL_PORT = _smtp.host, _smtp.port
 EMAIL_HOST_USER, EMAIL_HOST_PASSWORD = _smtp.user, _smtp.password
 EMAIL_USE_TLS, EMAIL_USE_SSL = _smtp.starttls, _smtp.tls

@@ -24,6 +24,7 @@ urlpatterns = [
     path("account/", people.account, name="account"),
     path("people/", people.everyone, name="people"),
     path("people/<int:person_id>/", people.person, name="person"),
+    path("demo/", include("console.demo.views")),
     path("api/", include("reviews.api.urls")),
     path("", include("reviews.views.urls")),
 ]
