@@ -1,3 +1,26 @@
-from django.urls import URLPattern, URLResolver
+from django.contrib.auth.decorators import login_not_required
+from django.urls import URLPattern, include, path
+from ninja import NinjaAPI
 
-urlpatterns: list[URLPattern | URLResolver] = []
+from reviews.api import pauses, verdicts
+from reviews.api.base import ExactJson, Token, explain_refusals
+
+api = NinjaAPI(
+    title="Pausedesk",
+    version="1",
+    description="Review what LangGraph agents are about to do. Make a token at /account/.",
+    urls_namespace="api",
+    auth=Token(),
+    parser=ExactJson(),
+)
+explain_refusals(api)
+for module in (pauses, verdicts):
+    api.add_router("", module.router)
+
+_routes, *_ = api.urls
+for _route in _routes:
+    # Calls take a token in place of a session. The docs describe no data, and tools fetch them without one.
+    assert isinstance(_route, URLPattern)
+    _route.callback = login_not_required(_route.callback)
+
+urlpatterns = [path("v1/", include((_routes, "api")))]

@@ -123,6 +123,8 @@ def _with_line_ends(typed: str, original: str) -> str:
 
 
 def read_json(typed: str, path: Path) -> Value:
+    """Fractions are Decimals, so that no digit is lost before `values.from_json` knows their type."""
+
     def refuse(cause: str) -> NoReturn:
         raise Invalid(f"{label(path)} is not valid JSON: {cause}.", path)
 
@@ -135,10 +137,13 @@ def read_json(typed: str, path: Path) -> Value:
 
     try:
         return json.loads(
-            typed, object_pairs_hook=unique, parse_constant=lambda name: refuse(f"{name} is no number")
+            typed,
+            object_pairs_hook=unique,
+            parse_float=Decimal,
+            parse_constant=lambda name: refuse(f"{name} is no number"),
         )
     except json.JSONDecodeError as error:
         place = f"line {error.lineno}, column {error.colno}"
         refuse(f"{error.msg.removesuffix(' at')} at {place}. Text goes in double quotes")
-    except (RecursionError, ValueError):
+    except (RecursionError, ValueError, ArithmeticError):
         refuse("it is nested too deeply, or a number in it is too long")

@@ -6,6 +6,7 @@ import re
 from collections import defaultdict, deque
 from decimal import Decimal
 
+from reviews.payloads.inputs import as_float
 from reviews.payloads.values import (
     MASK,
     SECRETS,
@@ -30,7 +31,7 @@ def restore(edited: Value, like: Value, path: Path) -> Value:
             raise Invalid(f"{label(path)} is a secret and cannot be edited.", path)
         return like
     if edited is None or like is None:
-        return edited
+        return _untyped(edited, path)
     if isinstance(like, dict):
         return _mapping(_expect(edited, dict, "an object", path), like, path)
     if isinstance(like, (*SEQUENCES, *SETS)):
@@ -41,6 +42,11 @@ def restore(edited: Value, like: Value, path: Path) -> Value:
         return _expect(edited, str, "text, in quotes", path)
     if edited == as_text(like):
         return like
+    if isinstance(edited, Decimal):
+        if isinstance(like, Decimal):
+            return like if edited == like else edited
+        is_whole = isinstance(like, int) and edited.adjusted() < 100 and edited == edited.to_integral_value()
+        edited = int(edited) if is_whole else as_float(edited, path)
     if isinstance(like, int):
         return _integer(edited, like, path)
     if isinstance(like, float):
@@ -50,6 +56,15 @@ def restore(edited: Value, like: Value, path: Path) -> Value:
             raise Invalid(f"{label(path)} has too many digits for a JSON number. Put it in quotes.", path)
         edited = repr(edited)
     return from_text(_expect(edited, str, "text, in quotes", path), like, path)
+
+
+def _untyped(edited: Value, path: Path) -> Value:
+    """With no original to go by, a fraction is a float."""
+    if isinstance(edited, dict):
+        return {key: _untyped(item, (*path, key)) for key, item in edited.items()}
+    if isinstance(edited, list):
+        return [_untyped(item, (*path, index)) for index, item in enumerate(edited)]
+    return as_float(edited, path) if isinstance(edited, Decimal) else edited
 
 
 def _expect(edited: Value, kind: type, wanted: str, path: Path) -> Value:
@@ -92,7 +107,7 @@ def _mapping(edited: dict[str, Value], like: dict[Value, Value], path: Path) -> 
             key = int(name) if numbered and _INTEGER.fullmatch(name) else name
             if key in restored:
                 raise Invalid(f"{label((*path, key))} is given twice.", path)
-            restored[key] = item
+            restored[key] = _untyped(item, (*path, key))
     return restored
 
 
@@ -102,7 +117,7 @@ def _collection(edited: list[Value], like: Value, path: Path) -> Value:
     places: defaultdict[str, deque[int]] = defaultdict(deque)
     for index, old in enumerate(olds):
         places[json.dumps(to_json(old), sort_keys=True)].append(index)
-    marks = (places.get(json.dumps(item, sort_keys=True)) for item in edited)
+    marks = (places.get(json.dumps(item, sort_keys=True, default=_mark)) for item in edited)
     found = [mark.popleft() if mark else None for mark in marks]
     left = iter(sorted(set(range(len(olds))).difference(found)))
     # An added item takes the types of its neighbours, where they agree.
@@ -118,3 +133,8 @@ def _collection(edited: list[Value], like: Value, path: Path) -> Value:
         return deque(items, like.maxlen) if isinstance(like, deque) else type(like)(items)
     except TypeError:
         raise Invalid(f"{label(path)} is a set, which cannot hold lists or objects.", path) from None
+
+
+def _mark(number: Decimal) -> Value:
+    """A fraction matches an original float only if no digit of it differs."""
+    return float(number) if Decimal(repr(float(number))) == number else [str(number), None]

@@ -18,6 +18,7 @@ from reviews.payloads.inputs import (
     unix_lines,
 )
 from reviews.payloads.numbers import read_number
+from reviews.payloads.restoring import restore
 from reviews.payloads.schemas import Schema, resolved, violations
 from reviews.payloads.values import Invalid, Path, Value, as_text, label, over_limit
 
@@ -165,5 +166,5 @@ def _read(slot: _Slot, text: str) -> Value:
         case "json":
             if reason := over_limit(value := read_json(text, path), len(text)):
                 raise Invalid(reason, path)
-            return value
+            return restore(value, None, path)
     return text.strip() if slot.field.kind == "text" else text
