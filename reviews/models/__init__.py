@@ -1,4 +1,4 @@
-from reviews.models.audit import Content, Event
+from reviews.models.audit import Content, Event, EventWords
 from reviews.models.health import Graph, Heartbeat
 from reviews.models.outlets import Outlet
 from reviews.models.pauses import Pause, Status
@@ -9,6 +9,7 @@ __all__ = [
     "Content",
     "Delivery",
     "Event",
+    "EventWords",
     "Graph",
     "Heartbeat",
     "Outlet",

@@ -1,6 +1,9 @@
 import uuid
 
+from django.contrib.postgres.indexes import GinIndex
+from django.contrib.postgres.search import SearchVectorField
 from django.db import models
+from django.db.models.fields.json import KT
 from django.utils import timezone
 
 
@@ -10,6 +13,7 @@ class Content(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     thread_id = models.TextField()
     digest = models.TextField()  # SHA-256 of the encoded value, before any encryption
+    json_digest = models.TextField(default="", db_default="")  # of the plain JSON that exports show
     cipher = models.TextField(default="")  # the application serializer's type tag, where it encrypts
     data = models.BinaryField(null=True)  # null once erased
 
@@ -34,6 +38,7 @@ class Event(models.Model):
         Content, models.DO_NOTHING, null=True, db_constraint=False, db_index=False, related_name="+"
     )
     content_digest = models.TextField(default="")
+    json_digest = models.TextField(default="", db_default="")
     previous = models.TextField()
     hash = models.TextField()
 
@@ -43,4 +48,19 @@ class Event(models.Model):
             models.Index(name="event_graph", fields=["graph", "seq"]),
             models.Index(name="event_actor", fields=["actor", "seq"]),
             models.Index(name="event_kind", fields=["kind", "seq"]),
+            models.Index(name="event_action", fields=["action", "seq"]),
+            models.Index(name="event_at", fields=["at", "seq"]),
+            models.Index(
+                KT("facts__verdict"), "seq", name="event_verdict", condition=models.Q(kind="decided")
+            ),
         ]
+
+
+class EventWords(models.Model):
+    """The words that find an event. They are kept apart from it, so that an erasure can remove them."""
+
+    seq = models.BigIntegerField(primary_key=True)
+    words = SearchVectorField()
+
+    class Meta:
+        indexes = [GinIndex(name="event_words", fields=["words"])]

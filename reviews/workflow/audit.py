@@ -13,6 +13,13 @@ SYSTEM = "system"
 GENESIS = "0" * 64
 CHAIN_LOCK = (0x70617573, 1)
 
+# One clock for every machine, and never backwards, so that a span of time is a span of the chain.
+_HEAD = """
+SELECT coalesce(seq, 0), coalesce(hash, %s), greatest(at, clock_timestamp())
+FROM (SELECT) one LEFT JOIN (SELECT seq, hash, at FROM reviews_event ORDER BY seq DESC LIMIT 1) head ON true
+"""
+_canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":"), check_circular=False).encode
+
 Fact = str | int | bool | list[str]
 
 
@@ -26,6 +33,7 @@ def event(
         made.action, made.digest = pause.action, pause.digest
     if content:
         made.content_id, made.content_digest = content.id, content.digest
+        made.json_digest = content.json_digest
     return made
 
 
@@ -41,11 +49,11 @@ def append(events: Sequence[Event]) -> None:
         return
     with transaction.atomic(savepoint=False), connection.cursor() as cursor:
         cursor.execute("SELECT pg_advisory_xact_lock(%s, %s)", CHAIN_LOCK)
-        cursor.execute("SELECT seq, hash FROM reviews_event ORDER BY seq DESC LIMIT 1")
-        seq, previous = cursor.fetchone() or (0, GENESIS)
+        cursor.execute(_HEAD, [GENESIS])
+        seq, previous, now = cursor.fetchone()
         for link in events:
             link.seq = seq = seq + 1
-            link.previous = previous
+            link.previous, link.at = previous, now
             link.hash = previous = hash_of(hashed_fields(link))
         Event.objects.bulk_create(events)
 
@@ -64,9 +72,10 @@ def hashed_fields(link: Event) -> dict[str, object]:
         "digest": link.digest,
         "facts": link.facts,
         "content_digest": link.content_digest,
+        "json_digest": link.json_digest,
         "previous": link.previous,
     }
 
 
 def hash_of(fields: dict[str, object]) -> str:
-    return hashlib.sha256(json.dumps(fields, sort_keys=True, separators=(",", ":")).encode()).hexdigest()
+    return hashlib.sha256(_canonical(fields).encode()).hexdigest()

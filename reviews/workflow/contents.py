@@ -1,15 +1,18 @@
 """Keeping values: encoded, and encrypted with the application's serializer where that encrypts."""
 
 import hashlib
+import json
 
 from reviews.models import Content
 from reviews.payloads.encoding import decode, encode
-from reviews.payloads.values import Value
+from reviews.payloads.values import Value, to_json
 from reviews.runtime.reader import Unreadable
 from reviews.workflow import agents
 from reviews.workflow.errors import NotFound, Unavailable
 
 UNENCRYPTED = "bytes"
+_NOT_PLAIN_JSON = (b'{"$":', b"NaN", b"Infinity", b"\x7f")
+_compact = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 class Erased(NotFound):
@@ -20,7 +23,15 @@ def build(thread_id: str, value: Value) -> Content:
     """An unsaved row."""
     data = encode(value)
     kind, stored = agents.reader().dumps_typed(data) if is_encrypted() else ("", data)
-    return Content(thread_id=thread_id, digest=hashlib.sha256(data).hexdigest(), cipher=kind, data=stored)
+    digest = hashlib.sha256(data).hexdigest()
+    is_plain = data.isascii() and not any(mark in data for mark in _NOT_PLAIN_JSON)
+    shown = digest if is_plain else json_digest(to_json(value))
+    return Content(thread_id=thread_id, digest=digest, json_digest=shown, cipher=kind, data=stored)
+
+
+def json_digest(shown: Value) -> str:
+    """Of a value as exports show it, secrets masked, so that an export proves its payloads by itself."""
+    return hashlib.sha256(_compact(shown).encode()).hexdigest()
 
 
 def store(thread_id: str, value: Value) -> Content:
