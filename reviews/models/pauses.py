@@ -24,6 +24,7 @@ class Status(models.TextChoices):
 TROUBLED = (Status.FAILED, Status.IN_DOUBT)
 OPEN = (Status.PENDING, Status.DELIVERING, *TROUBLED)
 IS_PENDING = Q(status=Status.PENDING)
+CAME_BACK = Q(status__in=TROUBLED) | Q(IS_PENDING, revision__gt=1)
 IS_UNANSWERABLE = IS_PENDING & Q(problem__gt="")
 # What the sweep has still to do, once `stale_at` or `expires_at` has passed.
 TO_REMIND = IS_PENDING & (Q(reminded_at=None) | Q(reminded_at__lt=F("stale_at")))
@@ -101,6 +102,7 @@ class Pause(models.Model):
             models.Index(
                 name="decided_payload", fields=["payload_digest", "changed_at"], condition=~IS_PENDING
             ),
+            models.Index(name="pause_came_back", fields=["changed_at"], condition=CAME_BACK),
             models.Index(name="pause_stale", fields=["stale_at", "id"], condition=IS_PENDING),
             models.Index(name="pause_to_remind", fields=["stale_at"], condition=TO_REMIND),
             models.Index(name="pause_to_expire", fields=["expires_at"], condition=TO_EXPIRE),

@@ -1,4 +1,4 @@
-"""Times, links and verbatim text, for every page."""
+"""Times, links and values, for every page."""
 
 from datetime import UTC, datetime, timedelta
 from uuid import UUID
@@ -8,7 +8,8 @@ from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
-from reviews.payloads import markup
+from reviews.payloads.display import differences, markup
+from reviews.payloads.display import tree as trees
 from reviews.payloads.values import Value, as_text
 from reviews.workflow.links import thread_path
 from reviews.workflow.queue import COUNT_CAP
@@ -55,6 +56,27 @@ def exact(value: Value) -> SafeString:
 def sentence(text: str) -> SafeString:
     """A preview or a button, with its `names` as code."""
     return SafeString(markup.sentence(text))
+
+
+@register.filter
+def prose(text: str) -> SafeString:
+    return SafeString(markup.prose(text))
+
+
+@register.filter
+def tree(value: Value) -> SafeString:
+    """Any value, field by field."""
+    return SafeString(trees.tree(value))
+
+
+@register.filter
+def raw_json(value: Value) -> SafeString:
+    return SafeString(trees.raw_json(value))
+
+
+@register.simple_tag
+def diff(before: Value, after: Value, was: str = "Before", now: str = "After") -> SafeString:
+    return SafeString(differences.diff(before, after, (was, now)))
 
 
 @register.filter

@@ -1,9 +1,12 @@
 """Filling in a pause's row from what its thread asks. The callers own the transaction."""
 
 import hashlib
+import secrets
+import time
 from dataclasses import dataclass, field
 from datetime import datetime
 from email.utils import parseaddr
+from uuid import UUID
 
 from django.conf import settings
 from django.utils import timezone
@@ -100,7 +103,7 @@ class Changes:
         self.events.append(audit.event(status.value, actor, pause, content, reason=reason, **facts))
 
     def open(self, live: Live, paused_at: datetime) -> Pause:
-        pause = Pause(thread_id=live.head.thread_id, paused_at=paused_at)
+        pause = Pause(id=_rising_id(), thread_id=live.head.thread_id, paused_at=paused_at)
         self._ask(pause, live)
         self.created.append(pause)
         self.events.append(audit.event("opened", audit.SYSTEM, pause, pause.content, node=pause.node))
@@ -186,3 +189,11 @@ def binding(pause: Pause, proposal: str = "") -> str:
 
 def _payload_digest(question: Question) -> str:
     return digest(question.payload if question.schema is None else [question.payload, question.schema])
+
+
+def _rising_id() -> UUID:
+    """A version 7 UUID. The pauses of a fan-out share their time, and so are listed in the order asked."""
+    milliseconds, rest = divmod(time.time_ns(), 10**6)
+    return UUID(
+        int=milliseconds << 80 | 7 << 76 | rest * 4096 // 10**6 << 64 | 2 << 62 | secrets.randbits(62)
+    )

@@ -1,0 +1,1 @@
+"""Payloads as HTML. These are pure functions, and all that they return is escaped."""

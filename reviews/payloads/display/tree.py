@@ -1,0 +1,148 @@
+"""Values and rows as HTML. A value's type can be told from its look."""
+
+import json
+import re
+from collections.abc import Collection, Sequence
+from html import escape
+
+from reviews.payloads.display import markup
+from reviews.payloads.display.evidence import Evidence, image_source
+from reviews.payloads.display.rows import Row, Rows, is_brief
+from reviews.payloads.text import visible
+from reviews.payloads.values import CONTAINERS, SECRETS, SEQUENCES, Path, Value, as_text, label, to_json
+
+EVIDENCE_HEADS = {"crop": "Source", "ocr": "Raw OCR text", "confidence": "Confidence"}
+
+_NEEDS_QUOTES = re.compile(
+    r"(?is)|\s.*|.*\s|true|false|null|none|nan|-?infinity|\[\]|\{\}|[-+]?[\d.]+(e[-+]?\d+)?"
+)
+_SQL_START = re.compile(r"(?i)\s*(select|insert|update|delete|with|alter|drop|create|truncate|grant)\s")
+_CODE_KEYS = {"code", "script", "command", "cmd", "patch", "diff", "sql", "source_code", "html"}
+_SQL_KEYS = {"sql", "query", "statement"}
+_PROSE_KEYS = {"description", "plan", "summary", "markdown", "report", "details", "reason", "instructions"}
+_LETTER_KEYS = {"body", "text", "content", "message"}
+_MOST_LISTED = 50
+_MOST_INDENTED = 500_000  # characters; Python indents JSON slowly
+
+
+def tree(value: Value) -> str:
+    return table(list(Rows().of(value)))
+
+
+def table(rows: Sequence[Row], changed: Collection[Path] = ()) -> str:
+    """Rows, with a column for each kind of evidence that any of them has."""
+    if len(rows) == 1 and not rows[0].name:
+        return f'<div class="whole">{_cell(rows[0])}</div>'
+    found = [row.evidence for row in rows if row.evidence]
+    parts = [part for part in EVIDENCE_HEADS if any(getattr(one, part) is not None for one in found)]
+    keys = {row.name[0] for row in rows if row.name}
+    is_letter = "subject" in keys and not keys.isdisjoint(_LETTER_KEYS)
+    heads = "".join(f'<th scope="col">{EVIDENCE_HEADS[part]}</th>' for part in parts)
+    body = "".join(_row(row, parts, is_letter, row.path in changed) for row in rows)
+    kind = "evidence" if parts else "letter" if is_letter else "plain"
+    return (
+        f'<table class="fields {kind}"><thead><tr><th scope="col">Field</th><th scope="col">Value</th>{heads}'
+        f"</tr></thead><tbody>{body}</tbody></table>"
+    )
+
+
+def scalar(value: Value) -> str:
+    """A value on one line. Text that could pass for something else is quoted; other types are named."""
+    if isinstance(value, str):
+        quoted = " quoted" if _NEEDS_QUOTES.fullmatch(value) else ""
+        return f'<bdi class="exact{quoted}">{markup.text(value)}</bdi>'
+    if isinstance(value, CONTAINERS):
+        return f'<span class="exact literal">{markup.text(_dumps(to_json(value)))}</span>'
+    shown = f'<span class="exact literal">{markup.text(as_text(value))}</span>'
+    if value is None or type(value) in (bool, int, float):
+        return shown
+    kind = "secret" if isinstance(value, SECRETS) else type(value).__name__
+    return f'{shown} <small class="type">{kind}</small>'
+
+
+def any_value(value: Value, key: Value = None) -> str:
+    if source := image_source(value):
+        text = markup.block(as_text(value), "code")
+        return (
+            f"{_image(source, 'An image in the payload')}<details><summary>Its data</summary>{text}</details>"
+        )
+    if isinstance(value, str):
+        return _text(value, key.lower() if isinstance(key, str) else key)
+    if is_brief(value):
+        return scalar(value)
+    if isinstance(value, SEQUENCES) and len(value) <= _MOST_LISTED and all(map(is_brief, value)):
+        return f'<ul class="items">{"".join(f"<li>{scalar(item)}</li>" for item in value)}</ul>'
+    return raw_json(value)
+
+
+def raw_json(value: Value) -> str:
+    plain = to_json(value)
+    text = _dumps(plain)
+    text = _dumps(plain, indent=2) if len(text) <= _MOST_INDENTED else text
+    return markup.block(text, "code")
+
+
+def name_of(path: Path) -> str:
+    """A field's name, with the way to it set back."""
+    whole, lead = label(path), label(path[:-1]) if len(path) > 1 and isinstance(path[-1], str) else ""
+    return f'<span class="lead">{markup.text(lead)}</span>' * bool(lead) + markup.text(whole[len(lead) :])
+
+
+def evidence_part(found: Evidence | None, part: str, name: str) -> str:
+    if found is None or (given := getattr(found, part)) is None:
+        return ""
+    if part == "confidence":
+        mark = ' <span class="badge warning">check</span>' if found.is_low else ""
+        bar = f'<meter value="{found.share:.3f}" aria-hidden="true"></meter>'
+        return f'<span class="confidence">{bar}{as_text(given)}{mark}</span>'
+    if part == "crop" and (source := image_source(given)):
+        return _image(source, f"Source of {name}")
+    return f'<bdi class="exact">{markup.text(given)}</bdi>' if is_brief(given) else markup.block(given)
+
+
+def _row(row: Row, parts: list[str], is_letter: bool, is_changed: bool) -> str:
+    is_low = row.evidence is not None and row.evidence.is_low
+    is_body = is_letter and len(row.name) == 1 and row.name[0] in _LETTER_KEYS and isinstance(row.value, str)
+    marks = {"low": is_low, "changed": is_changed, "body": is_body}
+    cell = markup.block(row.value) if is_body else _cell(row)
+    cell += ' <span class="badge success">edited</span>' * is_changed
+    start = f'<tr class="{" ".join(name for name, on in marks.items() if on)}"><th scope="row">{name_of(row.name)}</th>'
+    if row.evidence is None:
+        return f'{start}<td colspan="{len(parts) + 1}">{cell}</td></tr>'
+    more = (
+        f'<td data-head="{EVIDENCE_HEADS[part]}">{evidence_part(row.evidence, part, label(row.name))}</td>'
+        for part in parts
+    )
+    return f"{start}<td>{cell}</td>{''.join(more)}</tr>"
+
+
+def _cell(row: Row) -> str:
+    if not row.columns:
+        return any_value(row.value, row.name[-1] if row.name else "description")
+    heads = "".join(f'<th scope="col">{name_of((key,))}</th>' for key in row.columns)
+    lines = (
+        "".join(f"<td>{scalar(item[key]) if key in item else ''}</td>" for key in row.columns)
+        for item in row.value
+    )
+    body = "".join(f"<tr>{line}</tr>" for line in lines)
+    records = f'<table class="records"><thead><tr>{heads}</tr></thead><tbody>{body}</tbody></table>'
+    return f'<div class="scrolls" tabindex="0">{records}</div>'
+
+
+def _text(value: str, key: Value) -> str:
+    if key in _SQL_KEYS and _SQL_START.match(value):
+        return markup.block(value, "code sql")
+    if key in _CODE_KEYS and " " in value.strip():
+        return markup.block(value, "code")
+    if key in _PROSE_KEYS and len(value.split(maxsplit=3)) > 3:
+        return markup.prose(value)
+    return scalar(value) if is_brief(value) and "\n" not in value.strip() else markup.block(value)
+
+
+def _image(source: str, caption: str) -> str:
+    alt = escape(visible(caption))
+    return f'<details class="crop"><summary title="Zoom"><img src="{source}" alt="{alt}"></summary></details>'
+
+
+def _dumps(plain: Value, indent: int | None = None) -> str:
+    return json.dumps(plain, ensure_ascii=False, indent=indent)
