@@ -44,7 +44,7 @@ class Accounts(DefaultAccountAdapter):  # type: ignore[misc]
 class SignIn(LoginView):  # type: ignore[misc]
     def get_context_data(self, **context: Any) -> dict[str, Any]:
         provider = settings.ENV.oidc_issuer and settings.ENV.oidc_name
-        return {**super().get_context_data(**context), "provider": provider}
+        return {**super().get_context_data(**context), "provider": provider, "is_demo": settings.DEMO}
 
 
 class AddressForm(forms.Form):
