@@ -10,6 +10,7 @@ from importlib.resources import files
 from importlib.util import find_spec
 from pathlib import Path
 
+import psycopg
 from platformdirs import user_data_path
 
 from console.demo import records
@@ -55,7 +56,7 @@ def run(argv: list[str]) -> int:
             _serve(directory, postgres, port, options.fresh, stop, stack)
     except KeyboardInterrupt:
         pass
-    except (PostgresError, OSError) as error:
+    except (PostgresError, OSError, psycopg.OperationalError) as error:
         if not stop.asked:  # Ctrl-C also reaches the programs that start-up runs.
             raise ConfigError(f"The demo cannot run. {error}") from None
     return 0

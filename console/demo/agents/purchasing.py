@@ -1,6 +1,7 @@
 """A plain interrupt() in the `verdict` format, with the effect in a node of its own."""
 
 from datetime import date
+from decimal import Decimal
 from typing import Any, TypedDict
 
 from langgraph.graph import END, START, StateGraph
@@ -27,7 +28,7 @@ def route(state: State) -> str:
 
 def place_order(state: State) -> None:
     order = state["verdict"]["payload"]  # as reviewed, with any edits
-    total = sum(line["quantity"] * line["unit_price"] for line in order["lines"])
+    total = sum(Decimal(str(line["quantity"])) * Decimal(str(line["unit_price"])) for line in order["lines"])
     summary = f"Ordered goods for {total} {order['currency']} from {order['supplier']}."
     world.record(summary, order, state["verdict"]["approvers"])
 
