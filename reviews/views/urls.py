@@ -1,3 +1,12 @@
-from django.urls import URLPattern, URLResolver
+from django.urls import URLPattern, URLResolver, path
 
-urlpatterns: list[URLPattern | URLResolver] = []
+from reviews.views import ops
+
+urlpatterns: list[URLPattern | URLResolver] = [
+    path("ops/", ops.overview, name="ops"),
+    path("ops/preview/", ops.preview, name="ops-preview"),
+    path("ops/confirm/", ops.confirm, name="ops-confirm"),
+    path("ops/calls/<uuid:attempt>/", ops.settle, name="ops-settle"),
+    path("ops/retry/", ops.retry, name="ops-retry"),
+    path("ops/skip/", ops.skip, name="ops-skip"),
+]

@@ -1,0 +1,153 @@
+"""Who gets which mail, through a real SMTP server."""
+
+from datetime import timedelta
+
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+
+from reviews.models import Heartbeat, Outlet, User
+from reviews.workflow import claims, mail, outlets, people, sweep
+from tests.team.support import age, copies, make_due, text
+
+
+def test_only_those_who_may_decide_are_told_once_and_without_values(desk, smtp, rita, audrey, omar):
+    desk.configure("plain", reviewers=["brokers"])
+    people.set_mail(omar, False)
+    pause = desk.pause()
+
+    mails = smtp.round()
+
+    assert list(mails) == ["ana"]
+    assert mails["ana"]["Subject"].startswith("To review: ")
+    for kind in ("plain", "html"):
+        assert f"/threads/?id=plain%2F1&{'amp;' * (kind == 'html')}pause={pause.id}" in text(
+            mails["ana"], kind
+        )
+    assert "Sample Supplies" in pause.preview
+    assert "Sample Supplies" not in mails["ana"].as_string()
+    assert smtp.round() == {}
+
+
+def test_allowed_values_and_thread_ids_stay_text(desk, smtp):
+    desk.configure("plain", notify_values=True, preview="Pay {payee}")
+    payee = "<b>x</b>\r\nBcc: b@example.com =?utf-8?q?=0A?="
+    desk.pause(thread_id="plain/<i>\nBcc: c@example.com", payload={"action": "pay", "payee": payee})
+
+    mails = smtp.round()
+
+    assert set(mails) == {"ana", "omar", "otto"}
+    assert mails["ana"]["Subject"] == "To review: Pay <b>x</b> Bcc: b@example.com = ?utf-8?q?=0A?="
+    assert "Thread: plain/<i> Bcc: c@example.com" in text(mails["ana"])
+    assert "&lt;b&gt;x&lt;/b&gt;" in text(mails["ana"], "html")
+    assert "<i>" not in text(mails["ana"], "html")
+
+
+def test_the_next_signers_hear_of_a_signature_and_the_requester_never(desk, smtp):
+    desk.configure("plain", signatures=[{"count": 2}])
+    pause = desk.pause(metadata={"requested_by": "otto@example.com"})
+    assert set(smtp.round()) == {"ana", "omar"}
+
+    desk.decide(pause, by="ana")
+    mails = smtp.round()
+
+    assert list(mails) == ["omar"]
+    assert "It has 1 of 2 signatures." in text(mails["omar"])
+
+
+def test_a_failure_finds_its_signer_and_the_operators_and_asking_again_finds_the_reviewers(desk, smtp):
+    desk.configure("plain", reviewers=["brokers"])
+    pause = desk.pause()
+    smtp.round()
+    desk.cue("before-ask", "raise-once")
+    desk.settle(pause)
+
+    mails = smtp.round()
+    assert set(mails) == {"ana", "otto"}
+    assert mails["otto"]["Subject"].startswith("Delivery failed: ")
+    assert "told to raise" not in mails["otto"].as_string()
+
+    desk.recover(pause, "ask_again")
+    assert set(smtp.round()) == {"ana", "omar"}
+
+
+def test_an_assignee_is_told_and_nobody_hears_of_what_is_already_decided(desk, smtp, otto, omar):
+    waiting = desk.pause()
+    smtp.round()
+    desk.settle(desk.pause())
+    claims.assign(otto, waiting.id, omar)
+
+    mails = smtp.round()
+
+    assert list(mails) == ["omar"]
+    assert mails["omar"]["Subject"].startswith("Assigned: ")
+
+
+def test_an_old_database_makes_one_digest_after_the_import_and_its_reminders(desk, smtp):
+    copies(desk.pause(), 600)
+    Heartbeat.objects.update(backlog=700)
+    assert smtp.round() == {}
+    Heartbeat.objects.update(backlog=0)
+    age(30)
+    assert smtp.round() == {}
+
+    sweep.on_timer()
+    mails = smtp.round()
+
+    assert {message["Subject"] for message in mails.values()} == {"601 pauses need you"}
+    assert text(mails["ana"]).count("/threads/") == 20
+    assert "And 581 more" in text(mails["ana"])
+    assert smtp.round() == {}
+
+
+def test_a_burst_is_waited_out_and_a_steady_stream_is_paced(desk, smtp, monkeypatch):
+    pause = desk.pause()
+    with monkeypatch.context() as patch:
+        patch.setattr(outlets, "QUIET", timedelta(seconds=20))
+        assert smtp.round() == {}
+    monkeypatch.setattr(mail, "ALLOWANCE", 3)
+
+    rounds = [bool(copies(pause, 1) and smtp.round()) for _ in range(5)]
+
+    assert rounds == [True, True, True, False, False]
+    make_due()
+    assert smtp.round()["ana"]["Subject"] == "2 pauses need you"
+
+
+def test_mail_outlasts_an_outage_and_one_refused_address_holds_up_nobody(desk, smtp):
+    desk.pause()
+    smtp.stop()
+    assert smtp.round() == {}
+    assert {box.failures for box in Outlet.objects.all()} == {1}
+
+    smtp.start()
+    smtp.refused.add("ana@example.com")
+    make_due()
+    assert set(smtp.round()) == {"omar", "otto"}
+    assert "No such mailbox" in Outlet.objects.get(failures__gt=0).error
+
+    smtp.refused.clear()
+    make_due()
+    assert list(smtp.round()) == ["ana"]
+
+
+def test_someone_who_lost_access_before_the_mail_went_gets_none(desk, smtp):
+    desk.configure("plain", reviewers=["brokers"])
+    smtp.round()
+    desk.pause()
+    User.objects.filter(email="ana@example.com").update(groups=[])
+    User.objects.filter(email="omar@example.com").update(is_active=False)
+
+    assert smtp.round() == {}
+
+
+def test_news_that_needs_nobody_costs_the_same_for_any_number_of_people(desk, smtp):
+    def queries():
+        smtp.round()
+        desk.settle(desk.pause())
+        with CaptureQueriesContext(connection) as seen:
+            assert smtp.round() == {}
+        return len(seen)
+
+    few = queries()
+    User.objects.bulk_create(User(email=f"sample{number}@example.com") for number in range(50))
+    assert queries() == few
