@@ -12,6 +12,7 @@ pytest_plugins = [
     "tests.support.processes",
     "tests.support.browser",
     "tests.support.desk",
+    "tests.support.endurance",
 ]
 
 for name in [name for name in os.environ if name.startswith("PAUSEDESK_")]:

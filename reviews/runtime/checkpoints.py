@@ -58,6 +58,7 @@ LEFT JOIN LATERAL (
 WHERE s.is_head OR w.asked
 """
 
+AMONG = "(%(threads)s::text[] IS NULL OR thread_id = ANY (%(threads)s::text[]))"
 NO_NEWER = """NOT EXISTS (
     SELECT FROM checkpoints newer
     WHERE newer.thread_id = c.thread_id AND newer.checkpoint_ns = '' AND newer.checkpoint_id > c.checkpoint_id
@@ -68,11 +69,11 @@ NO_NEWER = """NOT EXISTS (
 SCAN = f"""
 SELECT thread_id, sum(written::text::bigint)::bigint, sum(size) FROM (
     SELECT thread_id, xmin AS written, octet_length(blob) AS size FROM checkpoint_writes c
-    WHERE idx < 0 AND checkpoint_ns = '' AND {NO_NEWER}
+    WHERE idx < 0 AND checkpoint_ns = '' AND {AMONG} AND {NO_NEWER}
     UNION ALL
     -- A static breakpoint leaves no row: these threads merely have the way to one open.
     SELECT thread_id, xmin, 0 FROM checkpoints c
-    WHERE cardinality(%(gates)s::text[]) > 0 AND checkpoint_ns = '' AND {NO_NEWER}
+    WHERE cardinality(%(gates)s::text[]) > 0 AND checkpoint_ns = '' AND {AMONG} AND {NO_NEWER}
       AND (checkpoint -> 'updated_channels' ?| %(gates)s::text[]
            OR metadata ->> 'source' IN ('update', 'fork'))
 ) found GROUP BY thread_id
@@ -106,15 +107,16 @@ class Checkpoints:
     def head(self, thread_id: str) -> Head | None:
         return self.heads([thread_id]).get(thread_id)
 
-    def scan(self, gate_channels: Collection[str] = ()) -> Iterator[Sighting]:
+    def scan(self, gate_channels: Collection[str] = (), among: list[str] | None = None) -> Iterator[Sighting]:
         """Every thread that may be paused. `gate_channels` lead to the static breakpoints to look for."""
+        parameters = {"gates": list(gate_channels), "threads": among}
         with self.connection() as connection, connection.transaction():
             # The watcher paces itself by the time that this takes, which is only true of one process.
             connection.execute(
                 "SET LOCAL max_parallel_workers_per_gather = 0; SET LOCAL jit = off", prepare=False
             )
-            found = connection.execute(SCAN, {"gates": list(gate_channels)}, binary=True, prepare=False)
-        yield from map(Sighting._make, found)
+            found = connection.execute(SCAN, parameters, binary=True, prepare=False)
+        return map(Sighting._make, found)
 
     @contextmanager
     def connection(self) -> Iterator[psycopg.Connection[Any]]:

@@ -23,7 +23,7 @@ class Process:
         self.loading = ""  # the graph that is being imported; still set if that killed the process
         self.guard_fault = ""
         self.settled = threading.Event()  # it is ready, or dead
-        self.ready = self.dead = False
+        self.ready = self.dead = self.hung = False
         self.inboxes: dict[int, SimpleQueue[tuple[str, Any]]] = {}
         self.given_up: set[int] = set()  # runs that wait for this process to be killed
         self._numbers = itertools.count(1)
@@ -32,9 +32,13 @@ class Process:
         threading.Thread(target=self._live, args=[setup], name="runner", daemon=True).start()
         self._spawned.wait()
 
+    @property
+    def failures(self) -> int:
+        return sum(bool(graph.error) for graph in self.loaded.values())
+
     def begin(self, order: Order) -> int:
         number = next(self._numbers)
-        self.inboxes[number] = inbox = SimpleQueue()
+        inbox = self.inboxes[number] = SimpleQueue[tuple[str, Any]]()
         self.send(number, "order", order)
         if self.dead:
             inbox.put(("died", None))
@@ -67,6 +71,7 @@ class Process:
                 self._pipe.send(setup)
                 while self.ready or self._pipe.poll(IMPORT_PATIENCE):
                     self._take(*self._pipe.recv())
+                self.hung = True
         finally:
             self.kill()
             child.wait()

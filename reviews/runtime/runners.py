@@ -58,12 +58,24 @@ class Runners:
             pass
         return report
 
+    def reload(self) -> None:
+        """Import the graphs again in a new runner, and switch to it if more of them load."""
+        old, new = self.current(), self._start()
+        with self._starting:
+            if new.failures < old.failures and self._current is old:
+                self._current = new
+        for process in (old, new):
+            if process is not self._current and not process.inboxes:
+                process.kill()
+
     def drain(self) -> None:
         """Ask every run to stop after its current step, and start no more."""
         self.draining = True
         for process in self._all:
             if not process.ready:
                 process.kill()
+            for number in list(process.inboxes):
+                process.send(number, "drain")
 
     def close(self) -> None:
         self.draining = True
@@ -81,7 +93,7 @@ class Runners:
             if not process.loading or self.draining:
                 break
             # One more try tells a graph that kills its importer from a kill that came from outside.
-            if process.loading in suspects:
+            if process.hung or process.loading in suspects:
                 reason = f"Importing it ended the runner, or took over {IMPORT_PATIENCE} s."
                 self.setup = replace(self.setup, skipped={**self.setup.skipped, process.loading: reason})
             suspects.add(process.loading)

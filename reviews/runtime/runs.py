@@ -111,4 +111,5 @@ class Run:
         except GraphDrained:
             return Report("drained")
         # An interrupt in the same step hides a drain.
-        return Report("drained" if self.thread.leash.control.drain_requested else "done")
+        drained = self.thread.leash.control.drain_requested and self.thread.state().tasks
+        return Report("drained" if drained else "done")

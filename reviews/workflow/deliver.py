@@ -40,30 +40,32 @@ class Courier:
             if held:
                 self.running.add(thread_id)
                 try:
-                    while (
-                        not self.runners.draining
-                        and (delivery := _next(thread_id))
-                        and self._attempt(delivery)
-                    ):
-                        pass
+                    self._drain(thread_id)
                 finally:
                     self.running.discard(thread_id)
 
+    def _drain(self, thread_id: str) -> None:
+        while not self.runners.draining and self.locks.is_held(thread_id):
+            delivery = _next(thread_id)
+            if delivery is None or not self._attempt(delivery):
+                return
+
     def _attempt(self, delivery: Delivery) -> bool:
         """Whether the delivery is over, so that the thread's next one can go."""
+        is_left_over = delivery.started_at is not None
         try:
-            result = self._left_by_a_crash(delivery) if delivery.started_at else self._run(delivery)
+            result = self._left_by_a_crash() if is_left_over else self._run(delivery)
             wait = self._conclude(delivery, result)
         except (Unreachable, NoRunner) as error:
             wait = Wait(str(error), 1)
         if wait:
-            put_off(delivery, wait)
+            put_off(delivery, wait, unstart=not is_left_over)
         return wait is None
 
-    def _left_by_a_crash(self, delivery: Delivery) -> Report | Wait:
+    def _left_by_a_crash(self) -> Report | Wait:
         with connection.cursor() as cursor:
-            cursor.execute("SELECT now() - pg_postmaster_start_time() < %s", [RESTART_GRACE])
-            just_restarted = cursor.fetchone()[0]
+            cursor.execute("SELECT now() - pg_postmaster_start_time()")
+            just_restarted = cursor.fetchone()[0] < RESTART_GRACE
         return Wait("The database has just restarted.", 1) if just_restarted else Report("lost", WORKER_DIED)
 
     def _run(self, delivery: Delivery) -> Report | Outcome:

@@ -55,8 +55,10 @@ Outcome = Close | Reopen | Again | Wait
 CRASHED = "crashed"
 
 
-def put_off(delivery: Delivery, wait: Wait) -> None:
-    Delivery.objects.filter(id=delivery.id, finished_at=None, handed_over_at=None).update(started_at=None)
+def put_off(delivery: Delivery, wait: Wait, *, unstart: bool) -> None:
+    """Only the worker that started a delivery can know that its run is over, and so `unstart` it."""
+    if unstart:
+        Delivery.objects.filter(id=delivery.id, finished_at=None, handed_over_at=None).update(started_at=None)
     waiting = Pause.objects.filter(thread_id=delivery.thread_id, status=Status.DELIVERING)
     waiting.update(reason=wait.reason, retry_at=timezone.now() + timedelta(seconds=wait.seconds))
 
@@ -70,9 +72,11 @@ def settle(
         changes.keep(thread_id, outcome.detail) if isinstance(outcome, Close) and outcome.detail else None
     )
     name = _name(outcome)
-    unfinished = Delivery.objects.filter(id=delivery.id, finished_at=None)
-    if not unfinished.update(finished_at=timezone.now(), outcome=name, detail=detail):
-        return  # This worker lost the lock, and another has judged the delivery.
+    as_judged = Delivery.objects.filter(
+        id=delivery.id, finished_at=None, handed_over_at=delivery.handed_over_at
+    )
+    if not as_judged.update(finished_at=timezone.now(), outcome=name, detail=detail):
+        return  # This worker lost the lock, and another has taken the delivery further.
     facts: dict[str, audit.Fact] = {"task": delivery.task, "handed_over": delivery.handed_over_at is not None}
     facts |= {"verdict_id": str(delivery.verdict_id)} if delivery.verdict_id else {}
     settled = [pause]
@@ -88,7 +92,9 @@ def settle(
             settled += _fail_siblings(pause, faults, changes)
         case Again():
             deliveries.queue(pause, outcome.task, delivery.verdict, delivery.actor, changes)
-            changes.events.append(audit.event("retried", audit.SYSTEM, pause, reason=outcome.reason, **facts))
+            changes.events.append(
+                audit.event("retried", audit.SYSTEM, pause, None, reason=outcome.reason, **facts)
+            )
     watch.reconcile([thread_id], {thread_id: head} if head else {}, changes, settled=settled)
     changes.save()
     logger.info("A delivery finished.", extra={"pause": str(pause.id), "graph": pause.graph, "outcome": name})

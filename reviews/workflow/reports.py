@@ -75,11 +75,11 @@ class Judge:
         # An earlier attempt's handover still counts: this one can never say that nothing has run.
         in_doubt = task == Task.CONTINUE and watch.was_handed_over(delivery.pause)
         trouble = Status.IN_DOUBT if in_doubt else Status.FAILED
-        if report.result == "moved":
-            return Wait("The thread changed as the verdict was sent, and is being read again.", 0.2)
-        if report.result == "unsettled":
+        if report.result in ("moved", "unsettled"):
             delivery.started_at = None
-            return self.bounded(delivery, Wait(report.message))
+            return self.bounded(
+                delivery, Wait(report.message or "The thread changed, and is being read again.")
+            )
         if report.result == "drained" and not report.drifted:
             return Again(task, "The worker was stopped before the handover.")
         if report.result == "lost" and crashes(delivery) < MOST_CRASHES:

@@ -1,107 +1,163 @@
 """The watcher: finds the threads that changed, and refreshes them. One worker at a time is it."""
 
+import logging
 import time
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
-from django.conf import settings
-from django.db import connection
+from django.db import OperationalError
 from django.utils import timezone
 
-from reviews.models import Graph, Heartbeat, Pause
+from reviews.models import Heartbeat, Pause
 from reviews.models.pauses import OPEN
+from reviews.runtime import trigger
 from reviews.runtime.checkpoints import Sighting, Unreachable
-from reviews.runtime.orders import Inspect
-from reviews.runtime.runners import Overseer, Runners
+from reviews.runtime.runners import NoRunner, Runners
 from reviews.runtime.shapes import Loaded
 from reviews.workflow import agents, watch
-from reviews.workflow.plans import restored_config
+from reviews.workflow.breakpoints import Breakpoints
+
+logger = logging.getLogger(__name__)
 
 BATCH_THREADS, BATCH_BYTES = 500, 16 * 2**20
-DATABASE_SHARE = 0.09  # of one core
-SHORTEST_REST = 0.25  # seconds
-INSPECT_TIMEOUT = 30
+# The share of one database core that scans take, and the fewest seconds between two.
+PACE, PACE_WITH_TRIGGER = (0.09, 0.25), (0.005, 30.0)
+REST, REST_WITH_TRIGGER = 0.25, 0.03
+REPORT_EVERY = 1.0
 
 
-@dataclass(slots=True)
+@dataclass
 class Watcher:
     runners: Runners
     stopping: Callable[[], bool] = lambda: False
     marks: dict[str, int | None] = field(default_factory=dict)  # None: to be refreshed, whatever its rows say
     loaded: dict[str, Loaded] | None = None
-    unreviewed: dict[str, str] = field(default_factory=dict)  # threads at a breakpoint, and their graphs
+    broken: set[str] = field(default_factory=set)
+    has_trigger: bool = False
+    scanned_at: float = float("-inf")
+    scan_cost: float = 0
+    reported_at: float = 0
 
-    def look(self) -> float:
-        """One pass. Returns how many seconds to rest, so that scanning costs a set share of the database."""
+    def __post_init__(self) -> None:
+        self.breakpoints = Breakpoints(self.runners)
+
+    def step(self) -> float:
+        """Do what is due, and return how many seconds to rest."""
         try:
-            cost = self._pass()
+            self._follow_trigger()
+            if self.has_trigger and time.monotonic() > self.reported_at + REPORT_EVERY:
+                self._notice_graphs()
+                self._look_at([thread_id for thread_id, mark in self.marks.items() if mark is None])
+                self._report_read()
         except Unreachable as error:
-            _report(error=str(error))
+            self._report(error=str(error))
             return 1
-        _report(ok_at=timezone.now(), error="", backlog=0)
-        return max(SHORTEST_REST, cost / DATABASE_SHARE - cost)
+        if self._until_scan() <= 0:
+            self.look()
+        rest = REST_WITH_TRIGGER if self.has_trigger else REST
+        return min(self._until_scan(), rest) if self._until_scan() > 0 else rest
 
-    def _pass(self) -> float:
-        if (loaded := agents.loaded_graphs()) != self.loaded:
-            # Which graph a pause belongs to, and so how it is answered, may have changed.
-            open_threads = Pause.objects.filter(status__in=OPEN).values_list("thread_id", flat=True)
-            self.marks, self.loaded = dict.fromkeys(open_threads), loaded
-            Graph.objects.update(unreviewed_breakpoints=0)
-        gates = {channel for graph in loaded.values() if graph.shape for channel in graph.shape.gate_channels}
-        started = time.monotonic()
-        gone, changed = set(self.marks), []
-        for sighting in agents.checkpoints().scan(gates):
+    def look(self) -> None:
+        """Scan every thread, and refresh those that changed."""
+        try:
+            self._notice_graphs()
+            self.scanned_at = time.monotonic()
+            sightings = agents.checkpoints().scan(self._gate_channels())
+            self.scan_cost = time.monotonic() - self.scanned_at
+            changed = self._changed(sightings, self.marks)
+            left = len(changed)
+            for batch in _batches(changed):
+                if self.stopping():
+                    return
+                if left > BATCH_THREADS:
+                    self._report(backlog=left, error="")
+                    self._follow_trigger()
+                self._refresh(batch)
+                left -= len(batch)
+        except Unreachable as error:
+            self.scanned_at = float("-inf")
+            self._report(error=str(error))
+        else:
+            self._report_read()
+
+    def _until_scan(self) -> float:
+        share, shortest = PACE_WITH_TRIGGER if self.has_trigger else PACE
+        return self.scanned_at + max(shortest, self.scan_cost / share) - time.monotonic()
+
+    def _follow_trigger(self) -> None:
+        with agents.checkpoints().connection() as connection:
+            changes = trigger.take_changes(connection)
+        if self.has_trigger != (changes is not None) or len(changes or ()) >= trigger.SLOTS:
+            self.has_trigger, self.scanned_at = changes is not None, float("-inf")  # Some went unnoted.
+        if self.loaded is not None:
+            self._look_at(list(set(changes or ())))
+
+    def _look_at(self, thread_ids: list[str]) -> None:
+        if thread_ids:
+            known = [thread_id for thread_id in thread_ids if thread_id in self.marks]
+            try:
+                sightings = agents.checkpoints().scan(self._gate_channels(), thread_ids)
+                for batch in _batches(self._changed(sightings, known)):
+                    self._refresh(batch)
+            except BaseException:
+                self.scanned_at = float("-inf")  # The trigger will not name them again.
+                raise
+
+    def _changed(self, sightings: Iterable[Sighting], known: Iterable[str]) -> list[Sighting]:
+        """New pauses first, and last the threads among `known` that no longer look paused."""
+        gone, changed = set(known), []
+        for sighting in sightings:
             gone.discard(sighting.thread_id)
             if self.marks.get(sighting.thread_id) != sighting.mark:
                 changed.append(sighting)
-        cost = time.monotonic() - started
-        changed.sort(key=lambda sighting: sighting.thread_id in self.marks)  # new pauses first
-        self._refresh_all(changed)
-        self._refresh_all([Sighting(thread_id, None, 0) for thread_id in gone])
-        return cost
+        changed.sort(key=lambda sighting: sighting.thread_id in self.marks)
+        return changed + [Sighting(thread_id, None, 0) for thread_id in gone]
 
-    def _refresh_all(self, sightings: list[Sighting]) -> None:
-        left = len(sightings)
-        for batch in _batches(sightings):
-            if self.stopping():
+    def _refresh(self, batch: list[Sighting]) -> None:
+        thread_ids = [sighting.thread_id for sighting in batch]
+        self.broken.difference_update(thread_ids)
+        try:
+            busy = self.breakpoints.find(thread_ids, watch.refresh(thread_ids))
+        except (Unreachable, OperationalError, NoRunner):
+            raise
+        except Exception:
+            if len(batch) > 1:  # One thread that cannot be listed must not hide the others.
+                self._refresh(batch[: len(batch) // 2])
+                self._refresh(batch[len(batch) // 2 :])
                 return
-            if left > BATCH_THREADS:
-                _report(backlog=left, error="")
-            busy = self._refresh([sighting.thread_id for sighting in batch])
-            for thread_id, mark, _ in batch:
-                self.marks[thread_id] = None if thread_id in busy else mark
-                if mark is None and thread_id not in busy:
-                    del self.marks[thread_id]
-            left -= len(batch)
+            logger.exception("A thread's pauses could not be listed.")
+            self.broken.update(thread_ids)
+            busy = set()
+        for thread_id, mark, _ in batch:
+            self.marks[thread_id] = None if thread_id in busy else mark
+            if mark is None and thread_id not in busy:
+                del self.marks[thread_id]
 
-    def _refresh(self, thread_ids: list[str]) -> set[str]:
-        refreshed = watch.refresh(thread_ids)
-        counted = {self.unreviewed.pop(thread_id) for thread_id in thread_ids if thread_id in self.unreviewed}
-        positions = {}
-        for thread_id, found in refreshed.unstarted.items():
-            head = refreshed.heads[thread_id]
-            order = Inspect(
-                graph=found.graph,
-                thread_id=thread_id,
-                checkpoint_id=head.checkpoint_id,
-                restored=restored_config(head),
-            )
-            connection.close()
-            report = self.runners.run(order, Overseer(INSPECT_TIMEOUT))
-            if report.result == "lost":
-                refreshed.busy.add(thread_id)
-            elif report.position and report.position.at_breakpoint:
-                if settings.CONFIG.graphs[found.graph].breakpoints:
-                    positions[head.checkpoint_id] = report.position
-                else:
-                    self.unreviewed[thread_id] = found.graph
-                    counted.add(found.graph)
-        for graph in counted:
-            count = sum(name == graph for name in self.unreviewed.values())
-            Graph.objects.filter(name=graph).update(unreviewed_breakpoints=count)
-        if positions:
-            refreshed.busy |= watch.refresh(refreshed.unstarted, positions).busy
-        return refreshed.busy
+    def _notice_graphs(self) -> None:
+        """Which graph a pause belongs to, and so how it is answered, changes with the graphs."""
+        if (loaded := agents.loaded_graphs()) != self.loaded:
+            open_threads = Pause.objects.filter(status__in=OPEN).values_list("thread_id", flat=True)
+            self.marks, self.loaded = dict.fromkeys(open_threads), loaded
+            self.scanned_at = float("-inf")
+            self.breakpoints.forget()
+
+    def _gate_channels(self) -> set[str]:
+        shapes = filter(None, (graph.shape for graph in (self.loaded or {}).values()))
+        return {channel for shape in shapes for channel in shape.gate_channels}
+
+    def _report_read(self) -> None:
+        error = (
+            f"The pauses of {len(self.broken)} thread(s) could not be listed. The worker's log has the cause."
+        )
+        self._report(ok_at=timezone.now(), error=error if self.broken else "", backlog=0)
+
+    def _report(self, **news: object) -> None:
+        self.reported_at = time.monotonic()
+        beat = Heartbeat(name=Heartbeat.WATCHER, **news)
+        fields = ["seen_at", *news]
+        Heartbeat.objects.bulk_create(
+            [beat], update_conflicts=True, unique_fields=["name"], update_fields=fields
+        )
 
 
 def _batches(sightings: Iterable[Sighting]) -> Iterator[list[Sighting]]:
@@ -115,10 +171,3 @@ def _batches(sightings: Iterable[Sighting]) -> Iterator[list[Sighting]]:
             batch, size = [], 0
     if batch:
         yield batch
-
-
-def _report(**news: object) -> None:
-    beat = Heartbeat(name=Heartbeat.WATCHER, **news)
-    Heartbeat.objects.bulk_create(
-        [beat], update_conflicts=True, unique_fields=["name"], update_fields=["seen_at", *news]
-    )

@@ -6,10 +6,12 @@ import os
 import signal
 import socket
 import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from datetime import timedelta
+from typing import Any
 
 import psycopg
 from django.conf import settings
@@ -33,6 +35,7 @@ logger = logging.getLogger(__name__)
 
 CONCURRENCY = 100
 GRACE = 25  # seconds for runs to reach a safe point; container platforms kill after 30
+FIRST_RELOAD, LONGEST_RELOAD = 5, 600  # seconds
 WATCHER_LOCK = "\0watcher"  # no thread id can hold a NUL
 OUTAGES = (Error, psycopg.Error, ConnectorException)
 
@@ -45,6 +48,7 @@ class Worker:
         self.runners = Runners(Setup(settings.CONFIG, env.checkpoints_url, env.serializer, {}))
         self.courier = Courier(self.runners, ThreadLocks())
         self._published: Process | None = None
+        self._reload_after = FIRST_RELOAD
 
     def run(self) -> None:
         """Until `stop`. Each part waits out an outage of the database and starts again."""
@@ -54,6 +58,7 @@ class Worker:
         jobs = self._repeat(self._run_jobs)
         self.stopping.wait()
         self.runners.drain()
+        logger.info("Runs are stopping after their current step.", extra={"runs": len(self.courier.running)})
         jobs.join(GRACE)
         self.runners.close()
         for part in (jobs, *parts):
@@ -69,13 +74,18 @@ class Worker:
         """Call `step` until the worker stops. It returns how many seconds to rest."""
 
         def loop() -> None:
+            quiet_until = 0.0
             while not self.stopping.is_set():
                 rest = 1.0
                 try:
                     rest = step()
                 except (*OUTAGES, NoRunner) as error:
-                    if not self.stopping.is_set():
-                        logger.warning("The worker will try again.", extra={"cause": type(error).__name__})
+                    if not self.stopping.is_set() and time.monotonic() > quiet_until:
+                        quiet_until = time.monotonic() + 60
+                        cause = (
+                            str(error) if isinstance(error, NoRunner) else "The database is not answering."
+                        )
+                        logger.warning("%s The worker keeps trying.", cause, extra={"part": step.__name__})
                 except Exception:
                     logger.exception("The worker met an unexpected error, and will try again.")
                 connection.close()
@@ -102,6 +112,11 @@ class Worker:
         if (process := self.runners.current()) is not self._published:
             publish(process)
             self._published = process
+        elif process.failures:
+            # An import can fail for a passing reason, such as a service that was not up yet.
+            self.stopping.wait(self._reload_after)
+            self._reload_after = min(2 * self._reload_after, LONGEST_RELOAD)
+            self.runners.reload()
         return 0.5
 
     def _watch(self) -> float:
@@ -111,7 +126,7 @@ class Worker:
         with locks.hold(WATCHER_LOCK) as held:
             watcher = Watcher(self.runners, self.stopping.is_set)
             while held and locks.is_held(WATCHER_LOCK) and not self.stopping.is_set():
-                rest = watcher.look()
+                rest = watcher.step()
                 connection.close()
                 self.stopping.wait(rest)
         return 1
@@ -142,7 +157,7 @@ class Worker:
 
 
 def _app() -> App:
-    pool = {"min_size": 1, "max_size": 3, "timeout": 3, "reconnect_timeout": 1}
+    pool: dict[str, Any] = {"min_size": 1, "max_size": 3, "timeout": 3, "reconnect_timeout": 1}
     app = DjangoApp(connector=PsycopgConnector(kwargs=connector_params(), **pool))
     app.add_tasks_from(tasks.blueprint, namespace="")
     return app

@@ -1,11 +1,14 @@
 import threading
+from datetime import timedelta
 
 import pytest
 
+from reviews.gate.lock import thread_lock
 from reviews.models import Event, Pause
 from reviews.workflow import recover
-from reviews.workflow.deliver import HELD
+from reviews.workflow.deliver import HANDOVER, HELD
 from reviews.workflow.errors import BadVerdict, Conflict, Forbidden
+from reviews.workflow.outcomes import Again, settle
 from tests.support.desk import ITEMS, WIRE
 from tests.support.processes import wait_until
 
@@ -63,7 +66,7 @@ def test_a_run_that_reached_its_next_pause_before_the_worker_died_is_delivered(d
         patch.setattr("reviews.workflow.deliver.settle", lambda *_: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             desk.settle(pause)
-    monkeypatch.setattr("reviews.workflow.deliver.RESTART_GRACE", "0 s")
+    monkeypatch.setattr("reviews.workflow.deliver.RESTART_GRACE", timedelta(0))
     desk.deliver()
 
     assert Pause.objects.get(id=pause.id).status == "delivered"
@@ -198,3 +201,18 @@ def test_a_run_that_hangs_holds_up_no_other_thread_and_is_stopped_at_its_timeout
     background.join()
     hanging.refresh_from_db()
     assert (hanging.status, "timeout" in hanging.reason, runner.dead) == ("in_doubt", True, True)
+
+
+def test_a_worker_that_lost_its_lock_cannot_hand_over_or_retry_what_another_has_handed_over(desk, settings):
+    pause = desk.pause()
+    desk.decide(pause)
+    delivery, locks = pause.deliveries.get(), desk.courier.locks
+    with locks.hold(pause.thread_id):
+        locks.close()
+        with thread_lock(pause.thread_id, settings.ENV.database_url):
+            assert not locks.commit(pause.thread_id, HANDOVER, [delivery.id])
+            assert not locks.is_held(pause.thread_id)
+
+    pause.deliveries.update(handed_over_at=pause.paused_at)
+    settle(delivery, Again(delivery.task, "It saw no handover."), None, {})
+    assert pause.deliveries.get().finished_at is None
