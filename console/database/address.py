@@ -13,8 +13,6 @@ from reviews.config.urls import conninfo
 SCHEMA = "pausedesk"
 # The short timeouts make an outage a quick 503, and keep the pool from backing off for long after one.
 POOL = {"min_size": 1, "max_size": 8, "timeout": 3, "reconnect_timeout": 1}
-# A database that vanishes without closing its connections is noticed within half a minute.
-KEEPALIVE = {"keepalives_idle": 15, "keepalives_interval": 5, "tcp_user_timeout": 30_000}
 
 
 def variable(env: Environment) -> str:
@@ -27,12 +25,7 @@ def django_database(env: Environment) -> dict[str, Any]:
         given = conninfo_to_dict(conninfo(env.database_url or env.checkpoints_url))
     except ConfigError as error:
         raise ConfigError(f"{variable(env)}: {error}") from None
-    host, port, name = (str(given.get(key, "")) for key in ("host", "port", "dbname"))
-    if "@" in host[1:] + name or port.strip("0123456789,"):
-        # Part of the password was read as one of these, and would be looked up and quoted in errors.
-        raise ConfigError(
-            f"{variable(env)}: malformed host or port. If the password holds @ or /, percent-encode it."
-        )
+    name = str(given.get("dbname", ""))
     # Ours come last, so they win over a search path that was meant for the agents' tables.
     given["options"] = f"{given.get('options', '')} -c search_path={SCHEMA} -c timezone=UTC".strip()
     given.pop("dbname", None)
@@ -44,5 +37,5 @@ def django_database(env: Environment) -> dict[str, Any]:
         "ENGINE": "console.database",
         "NAME": name,
         **{key.upper(): given.pop(key, "") for key in ("user", "password", "host", "port")},
-        "OPTIONS": {**KEEPALIVE, **given, "pool": POOL},
+        "OPTIONS": {**given, "pool": POOL},
     }

@@ -14,15 +14,17 @@ UNITS = {
     **dict.fromkeys(("w", "week", "weeks"), 604800),
 }
 # At most two decimals, so that "1.000h" is refused rather than read as one hour or a thousand.
-PART = re.compile(r"(\d{1,8}(?:\.\d{1,2})?)\s*([a-z]+)\s*")
+PART = re.compile(r"(\d{1,8}(?:\.\d{1,2})?)\s*([a-zA-Z]+)(?:,|\s+and\b)?\s*")
 LONGEST = timedelta(days=36500)
 
 
 def parse_duration(text: object) -> timedelta:
     if isinstance(text, timedelta):
         return text
-    written = str(text).strip().lower()
-    parts = PART.findall(written)
+    written = str(text).strip()
+    if any(unit == "M" for _, unit in PART.findall(written)):
+        raise ValueError(f'{text!r} could be minutes or months. Write "30min" or "30d"')
+    parts = [(number, unit.lower()) for number, unit in PART.findall(written)]
     if not parts or PART.sub("", written) or any(unit not in UNITS for _, unit in parts):
         raise ValueError(f'{text!r} is not a length of time. Write a number and a unit: "30m", "24h" or "7d"')
     seconds = sum(float(number) * UNITS[unit] for number, unit in parts)

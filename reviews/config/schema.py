@@ -12,14 +12,14 @@ from reviews.config.webhooks import Webhook
 from reviews.payloads.specs import FormatSpec, SignatureRule, Templates
 
 
-def _reference(text: str) -> str:
+def reference(text: str) -> str:
     location, _, name = text.strip().rpartition(":")
     if not location or not all(part.isidentifier() for part in name.split(".")):
         raise ValueError(f'{text!r} must be written "file.py:name" or "package.module:name"')
     return text.strip()
 
 
-Reference = Annotated[str, AfterValidator(_reference)]
+Reference = Annotated[str, AfterValidator(reference)]
 Span = Annotated[Duration, Field(gt=timedelta(0))]
 
 
@@ -40,6 +40,11 @@ class Rules(Table):
     bulk_approve: bool = False
     stale_after: Span = timedelta(hours=24)
     expire_after: Span | None = None
+
+    @field_validator("preview", "button", "reject_button")
+    @classmethod
+    def _is_well_formed(cls, template: str | None) -> str | None:
+        return Templates._is_well_formed(template)
 
     @property
     def templates(self) -> Templates:
@@ -70,12 +75,20 @@ class GraphConfig(Rules):
 
 
 class Config(Table):
-    env: str | None = None
+    env: str | dict[str, str] | None = None
+    django_settings: str = ""
     python_path: tuple[str, ...] = ()
     graphs: dict[str, GraphConfig] = {}
     webhooks: dict[Annotated[str, Field(min_length=1)], Webhook] = {}
 
     _root: Path = PrivateAttr(default_factory=Path.cwd)
+
+    @field_validator("graphs")
+    @classmethod
+    def _have_names(cls, graphs: dict[str, GraphConfig]) -> dict[str, GraphConfig]:
+        if any(not name or "\0" in name for name in graphs):
+            raise ValueError("a graph's name cannot be empty, or hold a NUL")
+        return graphs
 
     @field_validator("webhooks")
     @classmethod
@@ -89,6 +102,18 @@ class Config(Table):
     def root(self) -> Path:
         """The folder that relative paths start from."""
         return self._root
+
+    @property
+    def env_file(self) -> Path:
+        return self.locate(self.env if isinstance(self.env, str) else ".env")
+
+    @property
+    def import_folders(self) -> list[Path]:
+        return list(dict.fromkeys(self.locate(folder) for folder in (*self.python_path, ".")))
+
+    def locate(self, path: str) -> Path:
+        """A path of this file, which may have been written on Windows."""
+        return (self.root / path.replace("\\", "/")).resolve()
 
     def rules(self, graph: str, nodes: Iterable[str] = (), action: str | None = None) -> Rules:
         return self.graphs[graph].rules(nodes, action) if graph in self.graphs else Rules()

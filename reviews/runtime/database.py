@@ -13,11 +13,15 @@ OPTIONS: dict[str, Any] = {"autocommit": True, "prepare_threshold": None}
 SIZE: dict[str, Any] = {"min_size": 0, "max_size": 8, "max_idle": 120, "num_workers": 1}
 
 
+def is_pooled(connection: Connection[Any]) -> bool:
+    return connection.execute(BACKEND).fetchone() != (connection.info.backend_pid,)
+
+
 def pool(url: str, *, timeout: float) -> ConnectionPool[Any]:
     """`timeout` is how long a caller waits for a connection. A closed one is replaced unseen."""
 
     def configure(connection: Connection[Any]) -> None:
-        if connection.execute(BACKEND).fetchone() == (connection.info.backend_pid,):
+        if not is_pooled(connection):
             connection.prepare_threshold = 0
 
     def check(connection: Connection[Any]) -> None:

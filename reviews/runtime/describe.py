@@ -1,39 +1,42 @@
 """Reading a compiled graph: its shape, and whether it needs an event loop."""
 
-import inspect
-from collections.abc import Iterator
-from functools import partial
 from typing import Any
 
 from langchain_core.runnables import Runnable
+from langchain_core.tools import BaseTool
 from langgraph.channels import AnyValue, LastValue
 from langgraph.pregel import Pregel
 
+from reviews.runtime.askers import askers_of
+from reviews.runtime.parts import Graph, held, walk
 from reviews.runtime.shapes import Shape
 
-Graph = Pregel[Any, Any, Any, Any]
 SENDS = "__pregel_tasks"
-# Attributes through which runnables hold one another.
-LINKS = ("func", "afunc", "coroutine", "bound", "steps", "tools_by_name", "_wrap_tool_call", "__self__")
+HOOKS = ("wrap_model_call", "wrap_tool_call")
 
 
 def shape_of(graph: Graph) -> Shape:
-    parts = list(_parts(graph))
-    subgraphs = graph.get_subgraphs(recurse=True)
-    files = {part.__code__.co_filename for part in parts if inspect.isfunction(part)}
+    parts = list(walk([graph], held))
+    subgraphs = {name: sub for name, sub in graph.get_subgraphs(recurse=True) if isinstance(sub, Pregel)}
     return Shape(
         nodes=frozenset(graph.nodes),
+        inner_nodes=frozenset(node for sub in subgraphs.values() for node in sub.nodes),
         channels=frozenset(graph.channels),
         gate_channels=_gate_channels(graph),
-        is_async=any(map(_is_async_only, parts)),
+        is_async=runs_async(graph),
         needs_context=graph.context_schema is not None,
-        subgraph_breakpoints=tuple(
-            name for name, sub in subgraphs if isinstance(sub, Pregel) and _gates(sub)
-        ),
-        files=tuple(
-            sorted(file for file in files if "site-packages" not in file and not file.startswith("<"))
-        ),
+        needs_store=graph.store is None and any(map(_takes_store, parts)),
+        subgraph_breakpoints=tuple(name for name, sub in subgraphs.items() if _gates(sub)),
+        askers=askers_of(graph),
     )
+
+
+def runs_async(graph: Graph, *, by_default: bool = False) -> bool:
+    """`by_default` decides for a graph that can run either way."""
+    parts = list(walk([graph], held))
+    if any(map(_is_async_only, parts)):
+        return True
+    return by_default and not any(_has_only(part, hook, f"a{hook}") for part in parts for hook in HOOKS)
 
 
 def keys_without_reducer(graph: Graph) -> list[str]:
@@ -63,40 +66,21 @@ def _gate_channels(graph: Graph) -> frozenset[str]:
     return frozenset((SENDS, *(trigger for name in gated for trigger in graph.nodes[name].triggers)))
 
 
-def _parts(graph: Graph) -> Iterator[Any]:
-    """The nodes, routers, tools, middleware and subgraphs that a graph holds, and their functions."""
-    seen: dict[int, Any] = {}
-    stack: list[Any] = [graph]
-    while stack:
-        if id(part := stack.pop()) not in seen:
-            seen[id(part)] = part
-            yield part
-            stack += _inside(part)
-
-
-def _inside(part: Any) -> list[Any]:
-    if isinstance(part, Pregel):
-        branches = getattr(getattr(part, "builder", None), "branches", {})
-        routers = [branch.path for named in branches.values() for branch in named.values()]
-        return [*routers, *(inner for node in part.nodes.values() for inner in (node.bound, *node.subgraphs))]
-    if isinstance(part, list | tuple | dict):
-        return list(part.values() if isinstance(part, dict) else part)
-    if inspect.isfunction(part):
-        # An agent's middleware is reachable only through the closures that LangChain builds.
-        cells = inspect.getclosurevars(part).nonlocals if part.__module__.startswith("langchain.") else {}
-        return [*cells.values(), getattr(part, "__wrapped__", None)]
-    if isinstance(part, Runnable | partial) or inspect.ismethod(part):
-        return [getattr(part, link, None) for link in LINKS]
-    return []
+def _takes_store(part: Any) -> bool:
+    return isinstance(part, Runnable) and "store" in getattr(part, "func_accepts", ())
 
 
 def _is_async_only(part: Any) -> bool:
+    if isinstance(part, BaseTool) and not hasattr(part, "func"):
+        # `_run` is abstract, so an async tool written as a class has one that only raises.
+        return "NotImplementedError" in getattr(getattr(part._run, "__code__", None), "co_names", ())
     if isinstance(part, Runnable):
         has_async = getattr(part, "afunc", None) or getattr(part, "coroutine", None)
         return bool(has_async) and getattr(part, "func", None) is None
-    defined = {
-        name for kind in type(part).__mro__ if kind.__name__ != "AgentMiddleware" for name in vars(kind)
-    }
-    return any(
-        f"a{hook}" in defined and hook not in defined for hook in ("wrap_model_call", "wrap_tool_call")
-    )
+    return any(_has_only(part, f"a{hook}", hook) for hook in HOOKS)
+
+
+def _has_only(part: Any, hook: str, twin: str) -> bool:
+    """Whether it is a middleware with one form of a hook. LangChain raises on calling the other."""
+    own = [vars(kind) for kind in type(part).__mro__ if kind.__name__ != "AgentMiddleware"]
+    return any(hook in names for names in own) and not any(twin in names for names in own)

@@ -4,6 +4,7 @@ LangGraph's own strict mode turns a secret into its plain text and a value that 
 A reviewer must see neither, so the extension types are read here.
 """
 
+import copy
 import pathlib
 from collections import deque
 from collections.abc import Callable
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
     from langgraph.checkpoint.serde.base import SerializerProtocol
 
 ONE_ARGUMENT, POSITIONAL, KEYWORDS, METHOD, NUMPY, DELTA_SNAPSHOT, TRANSCRIPT = 0, 1, 2, 3, 6, 7, 8
+# A secret and an enum member are stored alike, so only the name of its class tells them apart.
+SECRET_CLASSES = ("Secret", "SecretStr", "SecretBytes", "Password", "ApiKey", "APIKey", "AccessToken")
 
 BUILDERS: dict[tuple[str, str], Callable[..., Value]] = {
     (kind.__module__.partition(".")[0], kind.__name__): kind
@@ -53,7 +56,7 @@ def _extension(code: int, data: bytes) -> Value:
         if build in (set, frozenset):
             return build(map(_hashable, given))
         return build(*given) if code == POSITIONAL else build(**given) if code == KEYWORDS else build(given)
-    if code == ONE_ARGUMENT and name.startswith("Secret"):
+    if code == ONE_ARGUMENT and name.endswith(SECRET_CLASSES):
         return SecretBytes(given) if isinstance(given, bytes) else SecretStr(str(given))
     return given
 
@@ -68,7 +71,7 @@ class Reader:
     """Reads what `serializer`, the application's own if it has one, has written."""
 
     def __init__(self, serializer: "SerializerProtocol | None" = None) -> None:
-        self.serializer = serializer
+        self.serializer, self._safe = serializer, _disarmed(serializer)
 
     def loads_typed(self, data: tuple[str, bytes]) -> Value:
         try:
@@ -82,24 +85,44 @@ class Reader:
         return (self.serializer or _default_serializer()).dumps_typed(obj)
 
     def _load(self, kind: str, data: bytes) -> Value:
+        if "pickle" in kind or "dill" in kind:
+            raise Unreadable("It is stored as a pickle, and reading one would run code.")
+        if self.serializer is not None:
+            return self._load_as_application(kind, data)
         if kind == "msgpack":
             return _unpack(data)
         if kind in ("null", "bytes", "bytearray"):
             return None if kind == "null" else data
-        if kind.startswith("pickle"):
-            raise Unreadable("It is stored as a pickle, and reading one would run code.")
-        if self.serializer is None:
-            raise Unreadable(
-                f"It is stored as {kind}. Set PAUSEDESK_SERIALIZER to the application's serializer."
-            )
-        if "+" in kind and (cipher := getattr(self.serializer, "cipher", None)):
-            inner, _, cipher_name = kind.partition("+")
-            try:
-                clear = cipher.decrypt(cipher_name, data)
-            except Exception:
+        raise Unreadable(f"It is stored as {kind}. Set PAUSEDESK_SERIALIZER to the application's serializer.")
+
+    def _load_as_application(self, kind: str, data: bytes) -> Value:
+        try:
+            value = self._safe.loads_typed((kind, data))
+        except Exception:
+            if "+" in kind and hasattr(self.serializer, "cipher"):
                 raise Unreadable("The key of PAUSEDESK_SERIALIZER does not decrypt it.") from None
-            return self._load(inner, clear)
-        return plain(self.serializer.loads_typed((kind, data)))
+            raise
+        return value if _is_langgraphs(self.serializer) else plain(value)
+
+
+def _disarmed(serializer: Any) -> Any:
+    """A copy in which LangGraph's serializer, inherited or wrapped, builds nothing that a blob names."""
+    safe = copy.copy(serializer)
+    attributes = getattr(safe, "__dict__", {})
+    attributes.update({name: _disarmed(inner) for name, inner in _wrapped(serializer).items()})
+    if "_unpack_ext_hook" in attributes:
+        attributes.update(_unpack_ext_hook=_extension, _reviver=lambda value: value, pickle_fallback=False)
+    return safe
+
+
+def _wrapped(serializer: Any) -> dict[str, Any]:
+    attributes = getattr(serializer, "__dict__", {})
+    return {name: inner for name, inner in attributes.items() if hasattr(inner, "loads_typed")}
+
+
+def _is_langgraphs(serializer: Any) -> bool:
+    is_stock = type(serializer).__module__.startswith("langgraph.")
+    return is_stock and all(map(_is_langgraphs, _wrapped(serializer).values()))
 
 
 @cache

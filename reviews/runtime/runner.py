@@ -1,6 +1,7 @@
 """The runner: a child of the worker that imports the graphs and runs them, and never sets up Django."""
 
 import ctypes
+import logging
 import os
 import signal
 import sys
@@ -15,9 +16,10 @@ from reviews.config.errors import ConfigError
 from reviews.runtime import database, selftest
 from reviews.runtime.graphs import Source
 from reviews.runtime.guard import Refused
-from reviews.runtime.imports import enter_project, load_object
+from reviews.runtime.imports import load_object
 from reviews.runtime.loop import Loop
 from reviews.runtime.orders import Order, Report, Setup
+from reviews.runtime.project import move_in
 from reviews.runtime.runs import Run
 from reviews.runtime.shapes import Loaded
 from reviews.runtime.threads import Leash, Storage, Thread
@@ -36,7 +38,7 @@ class Runner:
 
     def load(self, setup: Setup) -> None:
         os.environ["PAUSEDESK_CHECKPOINTS_URL"] = setup.checkpoints_url
-        enter_project(setup.config)
+        self.django_fault = move_in(setup.config)
         fault = selftest.fault()
         self.storage = Storage(
             database.pool(setup.checkpoints_url, timeout=DATABASE_PATIENCE),
@@ -62,7 +64,7 @@ class Runner:
         except ConfigError as error:
             return Loaded(error=f"{setup.config.graphs[name].path}: {error}")
         except (Exception, SystemExit) as error:
-            return Loaded(error=_traceback(error))
+            return Loaded(error=_traceback(error) + self.django_fault)
         return Loaded(self.sources[name].shape)
 
     def serve(self) -> None:
@@ -133,6 +135,7 @@ def main() -> None:
         ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
     for stop in (signal.SIGINT, signal.SIGTERM):  # The worker decides when runs stop.
         signal.signal(stop, lambda *_: None)
+    logging.getLogger("psycopg.pool").setLevel(logging.ERROR)  # The worker reports an outage, once.
     pipe = Connection(int(sys.argv.pop()))
     os.set_inheritable(pipe.fileno(), False)
     try:

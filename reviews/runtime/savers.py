@@ -26,6 +26,7 @@ class Tap:
         self.fence = threading.Event()
         self.watch: SkipWatch | None = None
         self.lost_database = False
+        self.unstored: frozenset[str] = frozenset()
 
     def loaded(self, saved: CheckpointTuple | None) -> CheckpointTuple | None:
         if saved is None or self.watch is None:
@@ -39,6 +40,11 @@ class Tap:
                 self.watch.guard.answers[task_id] = list(value)
         # An answer that was sent without an id stays stored, and would answer the next question unseen.
         return saved._replace(pending_writes=[write for write in writes if write[:2] != (NO_TASK, RESUME)])
+
+    def storable(self, config: RunnableConfig) -> RunnableConfig:
+        """A saver copies the config's scalars into the checkpoint's metadata, in plain text."""
+        kept = {key: value for key, value in config["configurable"].items() if key not in self.unstored}
+        return {**config, "configurable": kept}
 
     @contextmanager
     def using_database(self) -> Iterator[None]:
@@ -57,6 +63,9 @@ class Saver(PostgresSaver):
     def get_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
         return self.tap.loaded(super().get_tuple(config))
 
+    def put(self, config: RunnableConfig, *args: Any, **options: Any) -> RunnableConfig:
+        return super().put(self.tap.storable(config), *args, **options)
+
     @contextmanager
     def _cursor(self, *, pipeline: bool = False) -> Iterator[Any]:
         with self.tap.using_database(), super()._cursor(pipeline=pipeline) as cursor:
@@ -68,6 +77,9 @@ class AsyncSaver(AsyncPostgresSaver):
 
     async def aget_tuple(self, config: RunnableConfig) -> CheckpointTuple | None:
         return self.tap.loaded(await super().aget_tuple(config))
+
+    async def aput(self, config: RunnableConfig, *args: Any, **options: Any) -> RunnableConfig:
+        return await super().aput(self.tap.storable(config), *args, **options)
 
     @asynccontextmanager
     async def _cursor(self, *, pipeline: bool = False) -> AsyncIterator[Any]:

@@ -9,18 +9,30 @@ from reviews.config.schema import GraphConfig
 from reviews.runtime.heads import Head
 
 
+@dataclass(frozen=True, slots=True)
+class Asker:
+    """A function of the project that calls `interrupt()`."""
+
+    nodes: tuple[str, ...]  # from the root graph's node in to the one that it runs under
+    file: str
+    lines: tuple[int, int]
+    names_inbox: bool  # it seems to build an Agent Inbox request
+
+
 class Shape(BaseModel):
     """What can be known of a graph without importing it again."""
 
     model_config = ConfigDict(frozen=True)
 
     nodes: frozenset[str]
+    inner_nodes: frozenset[str] = frozenset()  # those of its subgraphs
     channels: frozenset[str]
     gate_channels: frozenset[str] = frozenset()  # one of these is ready while a static breakpoint holds
     is_async: bool = False
     needs_context: bool = False
+    needs_store: bool = False
     subgraph_breakpoints: tuple[str, ...] = ()
-    files: tuple[str, ...] = ()  # where its nodes are written
+    askers: tuple[Asker, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)

@@ -75,7 +75,7 @@ def _note(task: Task, channel: str, kind: str, blob: bytes, reader: Reader) -> N
     if channel == INTERRUPT:
         task.stamp, task.size = xxh3_64_hexdigest(blob), len(blob)
         task.interrupts = _listed(reader.loads_typed((kind, blob)))
-        if not all(isinstance(found, dict) and "id" in found for found in task.interrupts):
+        if not all(isinstance(found, dict) and type(found.get("id")) is str for found in task.interrupts):
             task.interrupts = []
             raise Unreadable("It was written by a LangGraph too old to give interrupts an id.")
     elif channel == RESUME:

@@ -1,5 +1,6 @@
 """One thread of one graph, opened for one order, with its config restored."""
 
+import re
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from typing import Any, cast
@@ -12,14 +13,17 @@ from langgraph.types import StateSnapshot
 from psycopg_pool import AsyncConnectionPool, ConnectionPool
 
 from reviews.runtime import guard
-from reviews.runtime.graphs import Source
+from reviews.runtime.graphs import Offer, Source
 from reviews.runtime.orders import Order
 from reviews.runtime.savers import AsyncSaver, Saver, Tap
 from reviews.runtime.skips import SkipWatch
 
 SAVER, STRICT = "__pregel_checkpointer", "__pregel_strict_resume"
-# Metadata goes to tracers, so a key that looks like a secret is restored to `configurable` alone.
-SECRET_WORDS = ("key", "token", "secret", "password", "auth")
+PLACE = ("checkpoint_", "thread_id")
+SECRET_KEY = re.compile(
+    r"key|token|secret|passw|pwd|auth(?!or(?!i[sz]))|credential|cookie|bearer|jwt|dsn", re.I
+)
+SECRET_VALUE = re.compile(r"://[^/@:]*:[^/@]*@|^bearer |password=", re.I)
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,16 +46,20 @@ class Thread:
         self, source: Source, order: Order, storage: Storage, leash: Leash, stack: ExitStack
     ) -> None:
         self.source, self.leash = source, leash
-        # A checkpoint_id here would be no compare-and-swap: once superseded, it replays the step.
         configurable = {**order.restored, "thread_id": order.thread_id}
-        metadata = {k: v for k, v in order.restored.items() if not any(w in k.lower() for w in SECRET_WORDS)}
-        extras = dict(source.extras({"configurable": {**configurable}, "metadata": {**metadata}}, stack))
+        metadata = {key: value for key, value in order.restored.items() if not _looks_secret(key, value)}
+        extras = source.extras({"configurable": {**configurable}, "metadata": {**metadata}}, stack)
         self.context, store = extras.pop("context", None), extras.pop("store", None)
-        given = {k: v for k, v in extras.get("configurable", {}).items() if not k.startswith("checkpoint_")}
-        extras["configurable"] = configurable | given | {"thread_id": order.thread_id}
+        # A checkpoint_id here would be no compare-and-swap: once superseded, it replays the step.
+        given = {k: v for k, v in extras.get("configurable", {}).items() if not k.startswith(PLACE)}
+        # What `run_config` adds may be a secret, and it is asked again for the next resume.
+        leash.tap.unstored = frozenset(k for k, v in given.items() if order.restored.get(k) != v)
+        metadata = {key: value for key, value in metadata.items() if key not in leash.tap.unstored}
+        extras["configurable"] = configurable | given
         extras["metadata"] = metadata | extras.get("metadata", {}) | order.signed
         self.config = cast(RunnableConfig, extras)
-        graph = source.open(self.config, stack)
+        graph = source.open(Offer(self._at(None), self.context, store), stack)
+        self.is_async = source.is_async(graph)
         self.graph = graph if store is None else graph.copy({"store": store})
         self.saver = self._saver(storage)
         self.config["configurable"][SAVER] = self.saver
@@ -79,7 +87,7 @@ class Thread:
         return {**self.config, "configurable": {**self.config["configurable"], **place}}
 
     def _call(self, method: str, *args: Any, **options: Any) -> Any:
-        if self.source.shape.is_async:
+        if self.is_async:
             return self.source.loop.wait(getattr(self.graph, f"a{method}")(*args, **options))
         return getattr(self.graph, method)(*args, **options)
 
@@ -87,9 +95,14 @@ class Thread:
         """Each run has its own, because a saver lets one query through at a time."""
         serializer = storage.serializer or getattr(self.graph.checkpointer, "serde", None)
         saver: Saver | AsyncSaver
-        if self.source.shape.is_async:
+        if self.is_async:
             saver = self.source.loop.portal.call(AsyncSaver, storage.async_pool, None, serializer)
         else:
             saver = Saver(storage.pool, serde=serializer)
         saver.tap = self.leash.tap
         return saver
+
+
+def _looks_secret(key: str, value: object) -> bool:
+    """Metadata goes to tracers, so such a key is restored to `configurable` alone."""
+    return bool(SECRET_KEY.search(key) or SECRET_VALUE.search(str(value)))

@@ -1,22 +1,14 @@
-import os
-import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from pathlib import Path
 
-import psycopg
 import pytest
-from psycopg.conninfo import conninfo_to_dict
 
-from console.postgres import free_port
 from reviews.gate import InDoubt, StillRunning, effects, once, setup
 from tests.gate.graphs import run
 from tests.gate.payer import payer
-from tests.support.processes import wait_until
-
-PGBOUNCER = shutil.which("pgbouncer", path=f"{os.environ['PATH']}:/usr/sbin")
+from tests.support.pooler import pgbouncer
 
 
 @pytest.fixture
@@ -60,29 +52,10 @@ def test_after_kill_9_the_call_is_in_doubt_and_not_run_again(paying, database):
 
 @pytest.fixture
 def pooled_url(database, agents_url, tmp_path):
-    port, server = free_port(), conninfo_to_dict(agents_url)
-    target = " ".join(f"{key}={value}" for key, value in server.items())
-    (tmp_path / "pgbouncer.ini").write_text(
-        f"[databases]\nagents = {target}\n[pgbouncer]\nlisten_addr = 127.0.0.1\nlisten_port = {port}\n"
-        "unix_socket_dir =\nauth_type = any\npool_mode = transaction\ndefault_pool_size = 2\n"
-    )
-    # PgBouncer refuses to run as root.
-    user = ["-u", "nobody"] if os.geteuid() == 0 else []
-    url = f"postgresql://any@127.0.0.1:{port}/agents"
-
-    def answers():
-        with suppress(psycopg.OperationalError), psycopg.connect(url):
-            return True
-
-    with subprocess.Popen([PGBOUNCER, "-q", *user, tmp_path / "pgbouncer.ini"]) as pooler:
-        try:
-            wait_until(answers, "PgBouncer", timeout=5)
-            yield url
-        finally:
-            pooler.kill()
+    with pgbouncer(agents_url, tmp_path) as url:
+        yield url
 
 
-@pytest.mark.skipif(not PGBOUNCER, reason="PgBouncer is not installed")
 def test_racing_calls_run_once_through_a_small_transaction_pool(pooled_url, monkeypatch):
     monkeypatch.setattr(effects, "_url", None)
     monkeypatch.delenv("PAUSEDESK_CHECKPOINTS_URL")

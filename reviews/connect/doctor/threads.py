@@ -1,0 +1,80 @@
+"""Whether the threads that are paused now could be answered. Nothing that is read here is stored."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+
+from django.conf import settings
+
+from reviews.connect.findings import Finding, count
+from reviews.connect.graphs import review_breakpoints
+from reviews.connect.questions import fill_in, table_for, unformatted
+from reviews.payloads.proposals import Question
+from reviews.runtime.checkpoints import Unreachable
+from reviews.runtime.heads import Asked, Head
+from reviews.runtime.orders import Inspect
+from reviews.runtime.runners import Overseer, Runners
+from reviews.runtime.shapes import Match, Shape, match
+from reviews.workflow import agents
+from reviews.workflow.plans import restored_config
+from reviews.workflow.terms import Terms
+
+MOST_THREADS, BATCH, PATIENCE = 1000, 20, 30
+ANSWERABLE = Finding("ok", "can be answered.")
+
+
+def survey(runners: Runners) -> Iterator[Finding]:
+    loaded, checkpoints = runners.current().loaded, agents.checkpoints()
+    gates = {channel for found in loaded.values() if found.shape for channel in found.shape.gate_channels}
+    tally: Counter[Finding] = Counter()
+    examples: dict[Finding, str] = {}
+    try:
+        ids = [sighting.thread_id for sighting in islice(checkpoints.scan(gates), MOST_THREADS + 1)]
+        for start in range(0, min(len(ids), MOST_THREADS), BATCH):
+            for head in checkpoints.heads(ids[start : start + BATCH]).values():
+                for finding in _examine(head, runners):
+                    tally[finding] += 1
+                    examples.setdefault(finding, head.thread_id)
+    except Unreachable as error:
+        yield Finding("FAIL", "The threads could not be read.", str(error))
+        return
+    if len(ids) > MOST_THREADS:
+        yield Finding("note", f"Only {MOST_THREADS:,} of the paused threads were looked at.")
+    for finding, number in tally.most_common():
+        example = "" if finding == ANSWERABLE else f", as in the thread {examples[finding]},"
+        yield Finding(finding.level, f"{count(number, 'pause')}{example} {finding.text}", finding.mend)
+    if not tally:
+        yield Finding("ok", "No thread is paused.")
+
+
+def _examine(head: Head, runners: Runners) -> Iterator[Finding]:
+    loaded = runners.current().loaded
+    found = match(head, settings.CONFIG.graphs, loaded)
+    shape = loaded[found.graph].shape if found.graph else None
+    yield from (_judge(asked, found, shape) for asked in head.asked.values())
+    if shape and shape.gate_channels and not head.root.tasks:
+        order = Inspect(
+            graph=found.graph,
+            thread_id=head.thread_id,
+            checkpoint_id=head.checkpoint_id,
+            restored=restored_config(head),
+        )
+        position = runners.run(order, Overseer(PATIENCE)).position
+        if position and position.at_breakpoint:
+            text = f"at a static breakpoint of {found.graph} will not be listed."
+            is_reviewed = settings.CONFIG.graphs[found.graph].breakpoints
+            yield ANSWERABLE if is_reviewed else Finding("warn", text, review_breakpoints(found.graph))
+
+
+def _judge(asked: Asked, found: Match, shape: Shape | None) -> Finding:
+    if asked.problem or found.problem or shape is None:
+        return Finding("FAIL", "cannot be answered.", asked.problem or found.problem)
+    terms = Terms(found.graph, asked.nodes, Question(asked.value, asked.schema))
+    if terms.format:
+        return ANSWERABLE
+    if terms.rules.format:
+        return Finding("FAIL", "cannot be answered.", terms.missing_format)
+    questions = unformatted(found.graph, settings.CONFIG.graphs[found.graph], shape)
+    sources = [question.source for question in questions if question.asker.nodes == asked.nodes]
+    mend = "\n".join((*sources, fill_in(table_for(found.graph, asked.nodes))))
+    return Finding("FAIL", "cannot be answered without a format.", mend)

@@ -1,0 +1,93 @@
+"""Which of the project's functions call `interrupt()`, and under which node."""
+
+import inspect
+import sys
+from collections.abc import Iterator
+from types import CodeType, FunctionType
+from typing import Any, TypeGuard
+
+from langchain_core.tools import BaseTool
+from langgraph.pregel import Pregel
+from langgraph.types import interrupt
+
+from reviews.runtime.parts import Graph, closure, held, of_node, walk
+from reviews.runtime.shapes import Asker
+
+INBOX_WORDS = {"action_request", "HumanInterrupt"}
+LONGEST_LIST = 200  # of tools; a longer one is data
+
+
+def askers_of(graph: Graph) -> tuple[Asker, ...]:
+    found = list(_search(graph, (), {id(graph)}))
+    # The node that binds a tool to a model names it too, but it runs under the node that holds it.
+    owned = {function for _, function, is_held in found if is_held}
+    askers = (
+        _asker(nodes, function) for nodes, function, is_held in found if is_held or function not in owned
+    )
+    return tuple(sorted(set(askers), key=lambda asker: (asker.file, asker.lines, asker.nodes)))
+
+
+def _search(
+    graph: Graph, above: tuple[str, ...], entered: set[int]
+) -> Iterator[tuple[tuple[str, ...], FunctionType, bool]]:
+    for name in graph.nodes:
+        own = {id(part) for part in walk(of_node(graph, name), _held_by_node)}
+        for part in walk(of_node(graph, name), _reached):
+            if isinstance(part, Pregel) and id(part) not in entered:
+                yield from _search(part, (*above, name), {*entered, id(part)})
+            elif _is_projects(part) and _asks(part):
+                yield (*above, name), part, id(part) in own
+
+
+def _held_by_node(part: Any) -> list[Any]:
+    if inspect.isfunction(part):  # An agent's model node has every tool in its closure.
+        return [inner for inner in held(part) if inspect.isroutine(inner)]
+    if isinstance(part, Pregel) or (isinstance(part, list | tuple | dict) and len(part) > LONGEST_LIST):
+        return []
+    # A tool written as a class, a callable object, and a functional-API task.
+    names = ("_run", "_arun") if isinstance(part, BaseTool) else ("__call__", "__wrapped__")
+    return [*held(part), *_members(part, set(names))]
+
+
+def _reached(part: Any) -> list[Any]:
+    """What it holds, and what its code names."""
+    if inspect.ismethod(part) and _is_projects(part.__func__):
+        return [*_held_by_node(part), *_members(part.__self__, _names(part.__func__))]
+    if not _is_projects(part):
+        return _held_by_node(part)
+    names = _names(part)
+    named = [*closure(part), *(part.__globals__.get(name) for name in names)]
+    return [*_held_by_node(part), *named, *(member for owner in named for member in _members(owner, names))]
+
+
+def _members(owner: Any, names: set[str]) -> list[Any]:
+    return [m for name in names if inspect.isfunction(m := inspect.getattr_static(owner, name, None))]
+
+
+def _is_projects(part: Any) -> TypeGuard[FunctionType]:
+    if type(part) is not FunctionType:
+        return False
+    package, file = part.__globals__.get("__name__", "").partition(".")[0], part.__code__.co_filename
+    is_library = package in sys.stdlib_module_names or package == "reviews" or "-packages" in file
+    return not is_library and not file.startswith("<")
+
+
+def _codes(function: FunctionType) -> Iterator[CodeType]:
+    return walk([function.__code__], lambda code: [c for c in code.co_consts if isinstance(c, CodeType)])
+
+
+def _names(function: FunctionType) -> set[str]:
+    return {name for code in _codes(function) for name in code.co_names}
+
+
+def _asks(function: FunctionType) -> bool:
+    return any(
+        name == "interrupt" or function.__globals__.get(name) is interrupt for name in _names(function)
+    )
+
+
+def _asker(nodes: tuple[str, ...], function: FunctionType) -> Asker:
+    lines = [line for code in _codes(function) for _, _, line in code.co_lines() if line]
+    constants = walk((code.co_consts for code in _codes(function)), lambda c: c if type(c) is tuple else ())
+    words = {*_names(function), *(constant for constant in constants if isinstance(constant, str))}
+    return Asker(nodes, function.__code__.co_filename, (min(lines), max(lines)), bool(words & INBOX_WORDS))
