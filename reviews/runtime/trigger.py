@@ -1,4 +1,4 @@
-"""The optional trigger on the agents' tables, which names changed threads so that no scan has to find them."""
+"""The optional trigger on the agents' tables, which names changed threads and so spares a scan."""
 
 from typing import Any
 
@@ -19,7 +19,8 @@ BEGIN
         ON CONFLICT (slot) DO UPDATE SET thread_id = excluded.thread_id;
     ELSE
         INSERT INTO pausedesk_changes
-        SELECT nextval('pausedesk_slots'), thread_id FROM (SELECT DISTINCT thread_id FROM gone LIMIT {slots}) g
+        SELECT nextval('pausedesk_slots'), thread_id
+        FROM (SELECT DISTINCT thread_id FROM gone LIMIT {slots}) g
         ON CONFLICT (slot) DO UPDATE SET thread_id = excluded.thread_id;
     END IF;
     RETURN NULL;

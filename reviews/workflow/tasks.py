@@ -10,7 +10,7 @@ from django.conf import settings
 from procrastinate import Blueprint, JobContext
 
 from reviews.workflow import cleanup, mail, sweep, webhooks
-from reviews.workflow.deliver import Courier
+from reviews.workflow.dispatch import Dispatcher
 
 blueprint = Blueprint()
 STALLED_AFTER = 15  # seconds without a heartbeat from the job's worker
@@ -20,9 +20,8 @@ EVERY_TWO_SECONDS = "* * * * * */2"
 @blueprint.task(name="deliver", pass_context=True)
 def deliver(context: JobContext, thread_id: str) -> None:
     """Twice: the second finds the thread locked, or its deliveries finished."""
-    courier: Courier = context.additional_context["courier"]
-    with suppress(django.db.OperationalError, psycopg.OperationalError):  # `wake_overdue` queues it again.
-        courier.deliver(thread_id)
+    dispatcher: Dispatcher = context.additional_context["dispatcher"]
+    dispatcher.start(thread_id)
 
 
 @blueprint.periodic(cron="* * * * * */10")
@@ -69,7 +68,8 @@ def clean_up_tables(timestamp: int) -> None:
 
 def _alone(context: JobContext, name: str, work: Callable[[Callable[[], bool]], None]) -> None:
     """Work in one worker at a time, or not at all: the next tick comes soon, as it does after an outage."""
-    courier: Courier = context.additional_context["courier"]
+    dispatcher: Dispatcher = context.additional_context["dispatcher"]
+    courier = dispatcher.courier
     lock = f"\0{name}"  # no thread id can hold a NUL
     with suppress(django.db.OperationalError, psycopg.OperationalError), courier.locks.hold(lock) as held:
         if held:

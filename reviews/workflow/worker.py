@@ -28,12 +28,13 @@ from reviews.runtime.process import Process
 from reviews.runtime.runners import NoRunner, Runners
 from reviews.workflow import deliveries, tasks
 from reviews.workflow.deliver import Courier
+from reviews.workflow.dispatch import Dispatcher
 from reviews.workflow.locks import ThreadLocks
 from reviews.workflow.watcher import Watcher
 
 logger = logging.getLogger(__name__)
 
-CONCURRENCY = 100
+CONCURRENCY = 16  # jobs at once; a delivery's job ends as soon as the delivery has started
 GRACE = 25  # seconds for runs to reach a safe point; container platforms kill after 30
 FIRST_RELOAD, LONGEST_RELOAD = 5, 600  # seconds
 WATCHER_LOCK = "\0watcher"  # no thread id can hold a NUL
@@ -47,6 +48,7 @@ class Worker:
         self.stopping = threading.Event()
         self.runners = Runners(Setup(settings.CONFIG, env.checkpoints_url, env.serializer, {}))
         self.courier = Courier(self.runners, ThreadLocks())
+        self.dispatcher = Dispatcher(self.courier)
         self._published: Process | None = None
         self._reload_after = FIRST_RELOAD
 
@@ -59,8 +61,9 @@ class Worker:
         self.stopping.wait()
         self.runners.drain()
         logger.info("Runs are stopping after their current step.", extra={"runs": len(self.courier.running)})
-        jobs.join(GRACE)
+        self.dispatcher.wait(GRACE)
         self.runners.close()
+        self.dispatcher.wait(2)
         for part in (jobs, *parts):
             part.join(3)
         self.courier.locks.close()
@@ -142,7 +145,7 @@ class Worker:
             serving = asyncio.create_task(
                 app.run_worker_async(
                     concurrency=CONCURRENCY,
-                    additional_context={"courier": self.courier},
+                    additional_context={"dispatcher": self.dispatcher},
                     install_signal_handlers=False,
                     fetch_job_polling_interval=0.25,
                     update_heartbeat_interval=3,

@@ -102,8 +102,11 @@ class Trial:
             for id, thread in troubled:
                 orders[thread] += 1
                 assert orders[thread] <= 2, rows
-                token = self.otto.call(f"/pauses/{id}/recovery")[1]["token"]
-                reply = self.otto.call(f"/pauses/{id}/recovery", {"task": "continue", "token": token})
+                status, trouble = self.otto.call(f"/pauses/{id}/recovery")
+                assert status == 200, trouble
+                reply = self.otto.call(
+                    f"/pauses/{id}/recovery", {"task": "continue", "token": trouble["token"]}
+                )
                 assert reply[0] == 202, reply
             rows = self.settled(threads)
         return rows, orders
