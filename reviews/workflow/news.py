@@ -22,7 +22,8 @@ WITH latest AS (
     ORDER BY pause_id, seq DESC
 )
 SELECT CASE WHEN p.status = 'pending' THEN e.kind ELSE p.status END, p.graph, p.escalated_to,
-       e.kind = 'escalated', p.spared_at IS NOT NULL, requester.email,
+       e.kind = 'escalated', p.problem <> '' OR (e.kind = 'escalated' AND p.spared_at IS NOT NULL),
+       requester.email,
        CASE WHEN e.kind = 'assigned' THEN p.claimed_by_id END,
        CASE WHEN p.status <> 'pending' OR p.signatures_given > 0 THEN ARRAY(
            SELECT s.email FROM reviews_verdict v JOIN reviews_signature s ON s.verdict_id = v.id
@@ -46,7 +47,7 @@ class Bundle:
     graph: str
     escalated_to: str
     is_escalation: bool
-    was_spared: bool
+    needs_operator: bool  # unanswerable, or overdue and not safe to end
     requester: str | None
     assignee_id: int | None
     signers: list[str]
@@ -63,7 +64,7 @@ class Bundle:
             return user.is_operator or (decides and (user.email in self.signers or is_called_in))
         if self.kind == "assigned":
             return decides and user.id == self.assignee_id
-        if self.is_escalation and self.was_spared and user.is_operator:
+        if self.needs_operator and user.is_operator:
             return True
         return decides and user.email != self.requester and user.email not in self.signers
 

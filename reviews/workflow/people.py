@@ -61,7 +61,8 @@ def address(typed: str) -> str:
 
 
 def known_groups() -> list[str]:
-    return sorted({group for graph in settings.CONFIG.graphs.values() for group in graph.reviewers or ()})
+    graphs = settings.CONFIG.graphs.values()
+    return sorted({group for graph in graphs for group in (*graph.reviewers, graph.escalate_to) if group})
 
 
 def group_names(typed: Iterable[str]) -> list[str]:

@@ -12,17 +12,16 @@ from django.conf import settings
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from reviews.models import Delivery, Pause, Status
+from reviews.models import Delivery, Graph, Pause, Status
 from reviews.models.pauses import IS_PENDING, OPEN, TO_EXPIRE, TROUBLED
 from reviews.runtime.checkpoints import Unreachable
 from reviews.workflow import audit, deliveries, locks, recover, reminders, watch
 from reviews.workflow.errors import Unavailable
 
 BATCH = 500
-TIMER_BATCH = (
-    50  # threads ended in one round of the timer, so that people's verdicts do not queue behind them
-)
+TIMER_BATCH = 50  # threads ended in one round, so that people's verdicts do not queue behind them
 TIMER_BUDGET = 10  # seconds
+NEVER = "Another pause of this thread never expires."
 
 Fate = Literal["stale", "ending", "escalated", "left"]
 Deadline = Callable[[Pause], datetime | None]
@@ -111,9 +110,7 @@ def _expire(thread_id: str, deadline: Deadline, actor: str) -> tuple[Fate, str]:
             return "ending", ""
         if not overdue:
             return "left", "It was decided or withdrawn meanwhile."
-        if reason := _obstacle(waiting, thread) or (
-            "Another pause of this thread never expires." if None in limits.values() else ""
-        ):
+        if reason := _obstacle(waiting, thread) or (NEVER if None in limits.values() else ""):
             _spare(overdue, actor, reason)
             return "escalated", reason
         if len(overdue) < len(waiting):
@@ -132,8 +129,11 @@ def _obstacle(waiting: Sequence[Pause], thread: QuerySet[Pause]) -> str:
         return "The paused step already has a verdict."
     if any(pause.signatures_given for pause in waiting):
         return "The paused step already has a signature."
-    if any(pause.graph not in settings.CONFIG.graphs for pause in waiting):
-        return "No configured graph fits this thread, so it cannot be ended."
+    graphs = {pause.graph for pause in waiting}
+    if not graphs <= settings.CONFIG.graphs.keys():
+        return "No configured graph fits this thread."
+    if Graph.objects.filter(name__in=graphs).exclude(error="").exists():
+        return "Its graph could not be loaded."
     return ""
 
 

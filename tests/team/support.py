@@ -17,6 +17,7 @@ from console.postgres import free_port
 from reviews.models import Outlet, Pause
 from reviews.workflow import audit, mail
 
+GRAPH = '[graphs.plain]\npath = "tests.support.graphs:plain"\nformat = "verdict"\nreviewers = ["brokers"]\n'
 SECRET = "whsec_" + base64.b64encode(b"a sample secret of enough length").decode()
 
 

@@ -70,6 +70,13 @@ def test_a_failure_finds_its_signer_and_the_operators_and_asking_again_finds_the
     assert set(smtp.round()) == {"ana", "omar"}
 
 
+def test_operators_hear_of_a_pause_that_needs_config(desk, smtp):
+    desk.configure("plain", reviewers=["brokers"], format=None)
+    desk.pause()
+
+    assert "It cannot be approved as it is." in text(smtp.round()["otto"])
+
+
 def test_an_assignee_is_told_and_nobody_hears_of_what_is_already_decided(desk, smtp, otto, omar):
     waiting = desk.pause()
     smtp.round()

@@ -6,9 +6,7 @@ from standardwebhooks import Webhook as Verifier
 
 from tests.support.desk import Application, parse_config
 from tests.support.processes import wait_until
-from tests.team.support import SECRET
-
-GRAPH = '[graphs.plain]\npath = "tests.support.graphs:plain"\nformat = "verdict"\nreviewers = ["brokers"]\n'
+from tests.team.support import GRAPH, SECRET
 
 
 def test_two_workers_tell_of_each_thing_once_and_end_an_expired_thread(site, smtp_server, receiver, tmp_path):
@@ -22,7 +20,7 @@ def test_two_workers_tell_of_each_thing_once_and_end_an_expired_thread(site, smt
         config, files={".env": f"SAMPLE_SECRET={SECRET}"}, env={"PAUSEDESK_EMAIL_URL": smtp_server.url}
     )
     running.spawn("worker")
-    wait_until(lambda: len(running.sql("SELECT FROM procrastinate_workers")) == 2, "both workers")
+    wait_until(lambda: len(running.sql("SELECT id FROM procrastinate_workers")) == 2, "both workers")
     application = Application(running.agents_url, parse_config(config), tmp_path)
     for _ in range(3):
         application.start()

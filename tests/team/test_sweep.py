@@ -7,7 +7,7 @@ import pytest
 from django.core.management import CommandError, call_command
 from langgraph.types import Command
 
-from reviews.models import Event, Pause, User
+from reviews.models import Event, Graph, Pause, User
 from reviews.workflow import access, stand_in, sweep
 from tests.team.support import age, status, text
 
@@ -96,6 +96,17 @@ def test_a_thread_that_needs_a_person_is_escalated_once_instead(desk, smtp, trou
     assert reason in escalated.facts["reason"]
     assert events("end_ordered") == []
     assert "Escalated" in text(smtp.round()["otto"])
+
+
+def test_a_thread_whose_graph_does_not_load_stays_pending(desk):
+    desk.configure("plain", expire_after="1h")
+    pause = desk.pause()
+    age(2)
+    Graph.objects.filter(name="plain").update(error="ImportError")
+
+    tick(desk)
+
+    assert (status(pause), len(events("escalated"))) == ("pending", 1)
 
 
 def test_a_thread_ends_when_its_last_pause_has_expired(desk):

@@ -1,3 +1,4 @@
+import logging
 from argparse import ArgumentParser, ArgumentTypeError
 from collections import Counter
 from collections.abc import Iterator
@@ -12,7 +13,7 @@ from reviews.config.durations import parse_duration
 from reviews.models import Pause, Status
 from reviews.payloads.text import one_line
 from reviews.templatetags.pausedesk import span
-from reviews.workflow import audit
+from reviews.workflow import audit, outcomes
 from reviews.workflow.errors import Refused
 from reviews.workflow.stand_in import StandIn
 from reviews.workflow.sweep import Finding, sweep
@@ -37,6 +38,7 @@ class Command(BaseCommand):
         )
 
     def handle(self, *args: Any, older_than: timedelta | None, end: bool, **options: Any) -> None:
+        logging.getLogger(outcomes.__name__).setLevel(logging.WARNING)  # The listing tells of each delivery.
         fates: Counter[str] = Counter()
         with closing(StandIn()) as stand_in:
             for pause, fate, reason in _sweep(stand_in, older_than, end):
