@@ -30,7 +30,8 @@ CROSS JOIN LATERAL (
 LEFT JOIN LATERAL (
     SELECT type, blob FROM checkpoint_blobs
     WHERE thread_id = %(thread)s AND checkpoint_ns = '' AND channel = '__pregel_tasks'
-      AND version = c.checkpoint -> 'channel_versions' ->> '__pregel_tasks' AND octet_length(blob) <= %(bytes)s
+      AND version = c.checkpoint -> 'channel_versions' ->> '__pregel_tasks'
+      AND octet_length(blob) <= %(bytes)s
 ) sends ON true
 ORDER BY c.checkpoint_id
 """
@@ -48,8 +49,9 @@ ORDER BY v.key
 """
 WRITTEN_MESSAGES = f"""
 SELECT w.type, w.blob FROM ({LATEST}) c
-JOIN checkpoint_writes w ON w.thread_id = %(thread)s AND w.checkpoint_ns = '' AND w.checkpoint_id = c.checkpoint_id
-WHERE w.channel = 'messages' AND octet_length(w.blob) <= %(bytes)s
+JOIN checkpoint_writes w USING (checkpoint_id)
+WHERE w.thread_id = %(thread)s AND w.checkpoint_ns = ''
+  AND w.channel = 'messages' AND octet_length(w.blob) <= %(bytes)s
 ORDER BY w.checkpoint_id, w.task_path, w.idx
 """
 

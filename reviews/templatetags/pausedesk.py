@@ -4,6 +4,7 @@ from datetime import UTC, datetime, timedelta
 from uuid import UUID
 
 from django import template
+from django.conf import settings
 from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
@@ -16,6 +17,7 @@ from reviews.workflow.queue import COUNT_CAP
 
 register = template.Library()
 
+_LONGEST_EXCERPT = 1500
 _UNITS = (("d", 86400, 2), ("h", 3600, 1), ("min", 60, 1))  # name, seconds, and the least that is said in it
 
 
@@ -64,6 +66,19 @@ def prose(text: str) -> SafeString:
 
 
 @register.filter
+def code(text: str) -> SafeString:
+    return SafeString(markup.block(text, "code"))
+
+
+@register.filter
+def excerpt(value: Value) -> SafeString:
+    """For what is context, and not under review. A long one is folded."""
+    html = markup.block(value) if isinstance(value, str) else trees.raw_json(value)
+    folded = f"<details><summary>A long message</summary>{html}</details>"
+    return SafeString(html if len(html) <= _LONGEST_EXCERPT else folded)
+
+
+@register.filter
 def tree(value: Value) -> SafeString:
     """Any value, field by field."""
     return SafeString(trees.tree(value))
@@ -87,6 +102,17 @@ def thread_url(thread_id: str, pause_id: UUID | None = None) -> str:
 @register.filter
 def capped(count: int) -> str:
     return f"{COUNT_CAP}+" if count > COUNT_CAP else str(count)
+
+
+@register.filter
+def tone(status: str) -> str:
+    """The class of a status's badge or notice."""
+    return {"delivered": "success", "failed": "error", "in_doubt": "warning"}.get(status, "")
+
+
+@register.simple_tag
+def is_demo() -> bool:
+    return bool(getattr(settings, "DEMO", False))
 
 
 def _time(at: datetime, text: str, kind: str) -> SafeString:

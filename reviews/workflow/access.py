@@ -15,7 +15,17 @@ def pauses(user: User) -> QuerySet[Pause]:
         return Pause.objects.none()
     if _sees_all(user):
         return Pause.objects.all()
-    return Pause.objects.filter(Q(graph__in=_graphs(user)) | Q(escalated_to__in=user.groups))
+    return Pause.objects.filter(decidable(user))
+
+
+def decidable(user: User) -> Q:
+    """`may_decide`, as a condition on pauses, for an active reviewer."""
+    return Q(graph__in=_graphs(user)) | Q(escalated_to__in=user.groups)
+
+
+def graphs(user: User) -> list[str]:
+    """The configured graphs whose pauses this person may see."""
+    return sorted(settings.CONFIG.graphs if _sees_all(user) else _graphs(user))
 
 
 def events(user: User) -> QuerySet[Event]:

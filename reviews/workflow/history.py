@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 from datetime import timedelta
+from uuid import UUID
 
-from django.db.models import Exists, OuterRef, Q
+from django.db import connection
+from django.db.models import Exists, F, OuterRef, Q
 from django.utils import timezone
 
 from reviews.models import Event, Pause, Signature, User, Verdict
@@ -16,6 +18,14 @@ MOST_EVENTS = 40
 MOST_RETURNS = 3
 RETURNS_LAST = timedelta(days=4)  # over a long weekend
 _MOST_COMPARED = 20
+
+PLACES = """
+SELECT id, place, total FROM unnest(%s::text[]) AS t (thread) CROSS JOIN LATERAL (
+    SELECT id, row_number() OVER (ORDER BY paused_at, id) AS place, count(*) OVER () AS total
+    FROM (SELECT id, paused_at, status FROM reviews_pause WHERE thread_id = t.thread OFFSET 0) own
+    WHERE status = 'pending'
+) placed WHERE total > 1
+"""
 
 
 @dataclass(frozen=True, slots=True)
@@ -63,3 +73,17 @@ def returns(user: User) -> list[Pause]:
         (IS_PENDING & Exists(mine) & ~on_this_revision) | (~IS_PENDING & Q(on_this_revision))
     )
     return list(found.only("thread_id", "preview", "status").order_by("-changed_at")[:MOST_RETURNS])
+
+
+def places(pauses: list[Pause]) -> dict[UUID, tuple[int, int]]:
+    """For each pause that does not wait alone in its thread: which it is, of how many."""
+    with connection.cursor() as cursor:
+        cursor.execute(PLACES, [list({pause.thread_id for pause in pauses})])
+        return {pause_id: (place, total) for pause_id, place, total in cursor.fetchall()}
+
+
+def verdict_kinds(pauses: list[Pause]) -> dict[UUID, str]:
+    decided = Verdict.objects.filter(
+        pause__in=pauses, revision=F("pause__revision"), decided_at__isnull=False
+    )
+    return dict(decided.values_list("pause_id", "kind"))

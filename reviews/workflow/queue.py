@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from uuid import UUID
 
-from django.db.models import BooleanField, Q, QuerySet
+from django.db.models import BooleanField, Exists, OuterRef, Q, QuerySet
 from django.db.models.expressions import RawSQL
 from django.utils import timezone
 
-from reviews.models import Pause, Status, User
+from reviews.models import Pause, Signature, Status, User
 from reviews.models.pauses import IS_PENDING
 from reviews.payloads.search import words
 from reviews.workflow import access
@@ -71,6 +71,30 @@ def after(user: User, filters: Filters, cursor: str = "") -> QuerySet[Pause]:
         return found
     beyond = f"(reviews_pause.{column}, reviews_pause.id) {'<' if descending else '>'} (%s, %s)"
     return found.filter(RawSQL(beyond, _position(cursor), BooleanField()))
+
+
+def next_to_decide(user: User, filters: Filters, decided: Pause) -> Pause | None:
+    """The first pause after `decided`, or else from the top, that waits for this person's verdict."""
+    signed = Signature.objects.filter(
+        email=user.email,
+        verdict__pause=OuterRef("id"),
+        verdict__revision=OuterRef("revision"),
+        verdict__void=False,
+    )
+    is_free = Q(claimed_until=None) | Q(claimed_until__lte=timezone.now()) | Q(claimed_by=user)
+    conditions = (access.decidable(user), is_free, Q(signatures_given=0) | ~Exists(signed), ~Q(offers=[]))
+    for cursor in (cursor_of(decided, filters), ""):
+        found = after(user, filters, cursor).filter(*conditions).exclude(requested_by=user.email)
+        if pause := found.only("thread_id").first():
+            return pause
+    return None
+
+
+def is_cursor(text: str) -> bool:
+    try:
+        return bool(_position(text))
+    except Refused:
+        return False
 
 
 def cursor_of(pause: Pause, filters: Filters) -> str:

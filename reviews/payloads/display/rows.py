@@ -1,4 +1,4 @@
-"""A value as rows, one for each field. Nothing is left out: what is not spread over rows stays whole in one."""
+"""A value as rows, one for each field. What is not spread over rows stays whole in one."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass

@@ -1,0 +1,168 @@
+"""One pause as its page shows it. The template reads only what it needs."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from django.conf import settings
+from django.utils.safestring import SafeString
+
+from reviews.models import Pause, User
+from reviews.models.pauses import OPEN
+from reviews.payloads.choices import Choice
+from reviews.payloads.diff import MISSING
+from reviews.payloads.display import differences
+from reviews.payloads.formats import Format
+from reviews.payloads.values import Value, over_limit
+from reviews.views.desk.listing import Listing
+from reviews.views.desk.proposal import Proposal
+from reviews.views.desk.standing import Standing
+from reviews.workflow import access, contents, history, recover
+from reviews.workflow.decide import choice_of
+from reviews.workflow.errors import Refused, Unavailable
+from reviews.workflow.terms import Terms, terms_of
+
+
+class Review:
+    def __init__(self, user: User, pause: Pause, listing: Listing) -> None:
+        self.user, self.pause, self.listing = user, pause, listing
+        self.standing = Standing(user, pause, listing)
+        self.url = self.standing.url
+        self.terms: Terms | None = None
+        self.choice: Choice | None = None  # decided, or waiting for more signatures
+        self.unshown = ""  # why the payload is not on the page
+        try:
+            self.terms = terms_of(pause)
+            self.choice = choice_of(verdict) if (verdict := self.standing.verdict) else None
+        except (contents.Erased, Unavailable) as error:
+            self.terms, self.unshown = None, str(error)
+        # Whatever can be approved is shown, however long that takes.
+        if self.terms and set(pause.offers) <= {"reject"}:
+            self.unshown = over_limit(self.terms.question.payload, len(pause.content.data or b""))
+
+    @property
+    def format(self) -> Format | None:
+        return self.terms.format if self.terms else None
+
+    @cached_property
+    def proposal(self) -> Proposal | None:
+        """What an approval would let run: the payload, with any edit by an earlier signer."""
+        return Proposal(self.terms, self.choice) if self.terms and not self.unshown else None
+
+    @cached_property
+    def heading(self) -> str:
+        return self.proposal.wording.preview if self.proposal else self.pause.preview
+
+    @cached_property
+    def offers(self) -> set[str]:
+        """The buttons that this person gets."""
+        if not self.standing.may_decide or not self.format:
+            return set()
+        offers = set(self.pause.offers)
+        if self.is_batch and not self.pause.problem:
+            offers.add("edit")
+        if self.choice:
+            offers.add("approve")
+        if self.standing.has_signed:
+            offers.discard("approve")
+        return offers & {"reject"} if self.user.email == self.pause.requested_by else offers
+
+    @property
+    def is_batch(self) -> bool:
+        return bool(self.format and self.format.per_action and len(self.format.actions) > 1)
+
+    @property
+    def only_asks(self) -> bool:
+        return "answer" in self.offers and "approve" not in self.offers
+
+    @property
+    def is_last_signature(self) -> bool:
+        return self.pause.signatures_given + 1 >= self.pause.signatures_needed
+
+    @property
+    def reject_button(self) -> str:
+        return self.proposal.wording.reject_button if self.proposal else "Reject it unseen"
+
+    @property
+    def why_limited(self) -> str:
+        """Why this person does not get every button."""
+        try:
+            access.require_decider(self.user, self.pause)
+        except Refused as refusal:
+            return str(refusal)
+        if self.user.email == self.pause.requested_by:
+            return "You asked for this run, so someone else must sign it."
+        return "You have signed. It now needs a different person." if self.standing.has_signed else ""
+
+    @cached_property
+    def revision_diff(self) -> str:
+        if self.pause.revision == 1 or not (self.terms and self.proposal):
+            return ""
+        if (before := history.previous_payload(self.pause)) is MISSING or over_limit(before, 0):
+            return ""
+        return SafeString(differences.diff(before, self.terms.question.payload, ("Earlier", "Now")))
+
+    @cached_property
+    def rejection(self) -> "Rejected | None":
+        found = history.earlier_rejection(self.user, self.pause) if self.standing.is_pending else None
+        if found is None:
+            return None
+        said = Rejected(found, Standing(self.user, found.verdict.pause, self.listing).url)
+        return replace(said, notes=choice_of(found.verdict).notes) if found.verdict.content.data else said
+
+    @cached_property
+    def siblings(self) -> list["Sibling"]:
+        """The thread's open pauses and those of this step, if there is more than this one."""
+        in_thread = access.pauses(self.user).filter(thread_id=self.pause.thread_id)
+        found = in_thread.filter(status__in=OPEN) | in_thread.filter(checkpoint_id=self.pause.checkpoint_id)
+        pauses = list(found.only("thread_id", "preview", "status").order_by("paused_at", "id"))
+        return [Sibling(pause, self.listing.review_url(pause)) for pause in pauses] if len(pauses) > 1 else []
+
+    @cached_property
+    def trouble(self) -> recover.Trouble | str | None:
+        """For operators. A text says why it cannot be read."""
+        try:
+            return recover.trouble(self.pause) if self.user.is_operator else None
+        except Refused as refusal:
+            return str(refusal)
+
+    @property
+    def ending(self) -> str:
+        return recover.ending(self.pause).consequence
+
+    @property
+    def may_end(self) -> bool:
+        return (
+            self.user.is_operator and self.standing.is_pending and self.pause.graph in settings.CONFIG.graphs
+        )
+
+    @property
+    def may_assign(self) -> bool:
+        return self.standing.may_decide or (self.user.is_operator and self.standing.is_pending)
+
+    @property
+    def may_see_state(self) -> bool:
+        graph = settings.CONFIG.graphs.get(self.pause.graph)
+        return self.user.is_operator or bool(graph and graph.show_state)
+
+    @property
+    def colleagues(self) -> list[str]:
+        return sorted(user.email for user in access.deciders(self.pause))
+
+    @property
+    def sent(self) -> list[Value]:
+        """The resume value that was recorded, in a list because it may be None or false."""
+        kept = contents.read(self.standing.verdict.content) if self.standing.verdict else {}
+        return [kept["resume"]] if "resume" in kept else []
+
+
+@dataclass(frozen=True, slots=True)
+class Sibling:
+    pause: Pause
+    url: str
+
+
+@dataclass(frozen=True, slots=True)
+class Rejected:
+    found: history.Rejection
+    url: str
+    notes: str = ""

@@ -1,0 +1,71 @@
+"""The rows of the queue. They are built here and not in a template, which took half of the inbox's time."""
+
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from html import escape
+
+from django.utils import timezone
+from django.utils.safestring import SafeString
+
+from reviews.models import Pause, Status, User
+from reviews.payloads.display import markup
+from reviews.templatetags.pausedesk import age, span, tone
+from reviews.views.desk.listing import Listing, with_query
+from reviews.workflow import history
+from reviews.workflow.decide import PAST
+from reviews.workflow.links import thread_path
+
+SOON = timedelta(hours=4)
+
+
+def rows(user: User, pauses: list[Pause], listing: Listing, current: Pause | None) -> SafeString:
+    now, query, can_select = timezone.now(), listing.query, user.is_reviewer and listing.is_pending
+    if listing.is_pending:
+        notes = {key: f"{n} of {total} in this thread" for key, (n, total) in history.places(pauses).items()}
+    else:
+        notes = {key: PAST[kind] for key, kind in history.verdict_kinds(pauses).items()}
+    made = []
+    for pause in pauses:
+        url, preview = (
+            with_query(thread_path(pause.thread_id, pause.id), query),
+            markup.sentence(pause.preview),
+        )
+        box = f'<input type="checkbox" name="pause" value="{pause.id}" aria-label="Select: {escape(pause.preview)}">'
+        badges = "".join(_badge(*badge) for badge in _badges(pause, notes.get(pause.id, ""), now))
+        since = age(pause.paused_at if listing.is_pending else pause.changed_at)
+        holder = pause.claimant
+        who = (
+            f'<span class="who">{"you" if holder == user else escape(holder.email)}</span>' if holder else ""
+        )
+        made.append(
+            f'<li id="row-{pause.id}"><a href="{escape(url)}"{" aria-current=true" * (pause == current)}>'
+            f'<span class="preview" dir="auto">{preview}</span><span class="facts">'
+            f"<span>{markup.text(pause.graph) or 'no graph'} · {since}</span>{badges}{who}</span></a>"
+            f"{f'<label>{box}</label>' * can_select}</li>"
+        )
+    return SafeString("".join(made))
+
+
+def _badge(text: str, kind: str) -> str:
+    return f'<span class="badge {kind}">{text}</span>'
+
+
+def _badges(pause: Pause, note: str, now: datetime) -> Iterator[tuple[str, str]]:
+    if note:
+        yield note, ""
+    if pause.status != Status.PENDING:
+        yield pause.get_status_display().lower(), tone(pause.status)
+        return
+    if pause.signatures_needed > 1:
+        yield f"{pause.signatures_given} of {pause.signatures_needed} signatures", ""
+    if pause.problem:
+        yield "can only be rejected" if pause.offers else "cannot be answered", "error"
+    elif "answer" in pause.offers and "approve" not in pause.offers:
+        yield "question", ""
+    if pause.revision > 1:
+        yield "came back", "warning"
+    if pause.expires_at:
+        left = pause.expires_at - now
+        yield f"due in {span(left)}" if left > timedelta(0) else "overdue", "warning" * (left < SOON)
+    elif pause.stale_at <= now:
+        yield "stale", "warning"
