@@ -24,7 +24,7 @@ _UNITS = (("d", 86400, 2), ("h", 3600, 1), ("min", 60, 1))  # name, seconds, and
 @register.filter
 def span(length: timedelta) -> str:
     """Rounded down: 52 min, 3 h, 4 d."""
-    seconds = max(int(length.total_seconds()), 0)
+    seconds = max(int(length.total_seconds()), 1)
     said = (f"{seconds // size} {name}" for name, size, least in _UNITS if seconds >= size * least)
     return next(said, f"{seconds} s")
 

@@ -106,7 +106,8 @@ def _row(row: Row, parts: list[str], is_letter: bool, is_changed: bool) -> str:
     marks = {"low": is_low, "changed": is_changed, "body": is_body}
     cell = markup.block(row.value) if is_body else _cell(row)
     cell += ' <span class="badge success">edited</span>' * is_changed
-    start = f'<tr class="{" ".join(name for name, on in marks.items() if on)}"><th scope="row">{name_of(row.name)}</th>'
+    classes = " ".join(name for name, is_on in marks.items() if is_on)
+    start = f'<tr class="{classes}"><th scope="row">{name_of(row.name)}</th>'
     if row.evidence is None:
         return f'{start}<td colspan="{len(parts) + 1}">{cell}</td></tr>'
     more = (
@@ -134,7 +135,8 @@ def _text(value: str, key: Value) -> str:
         return markup.block(value, "code sql")
     if key in _CODE_KEYS and " " in value.strip():
         return markup.block(value, "code")
-    if key in _PROSE_KEYS and len(value.split(maxsplit=3)) > 3:
+    is_document = value.startswith(("# ", "## ")) and "\n\n" in value
+    if is_document or (key in _PROSE_KEYS and len(value.split(maxsplit=3)) > 3):
         return markup.prose(value)
     return scalar(value) if is_brief(value) and "\n" not in value.strip() else markup.block(value)
 

@@ -81,6 +81,8 @@ def show(
     # htmx swaps in no error response, and this pane explains its own.
     response = render(request, f"desk/{template}.html", context, status=200 if is_pane else status)
     patch_vary_headers(response, ["HX-Target"])
+    if request.method == "POST":
+        response["HX-Push-Url"] = "false"  # A form's address cannot be reloaded.
     return response
 
 

@@ -93,6 +93,12 @@ class Review:
             return "You asked for this run, so someone else must sign it."
         return "You have signed. It now needs a different person." if self.standing.has_signed else ""
 
+    @property
+    def why_back(self) -> tuple[str, str]:
+        """What happened, and apart from that any advice for the graph's author."""
+        happened, start, advice = self.pause.reason.partition(" If ")
+        return happened, (start + advice).strip()
+
     @cached_property
     def revision_diff(self) -> str:
         if self.pause.revision == 1 or not (self.terms and self.proposal):

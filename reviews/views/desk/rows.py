@@ -30,7 +30,8 @@ def rows(user: User, pauses: list[Pause], listing: Listing, current: Pause | Non
             with_query(thread_path(pause.thread_id, pause.id), query),
             markup.sentence(pause.preview),
         )
-        box = f'<input type="checkbox" name="pause" value="{pause.id}" aria-label="Select: {escape(pause.preview)}">'
+        name = escape(f"Select: {pause.preview}")
+        box = f'<input type="checkbox" name="pause" value="{pause.id}" aria-label="{name}">'
         badges = "".join(_badge(*badge) for badge in _badges(pause, notes.get(pause.id, ""), now))
         since = age(pause.paused_at if listing.is_pending else pause.changed_at)
         holder = pause.claimant

@@ -1,4 +1,4 @@
-"""Where a pause stands now, beside what the reader's page showed. It reads no payload, so it can be polled."""
+"""Where a pause stands now, beside what its page showed. It reads no payload, so it can be polled."""
 
 from dataclasses import dataclass
 from functools import cached_property

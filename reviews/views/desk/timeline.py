@@ -4,7 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
-from itertools import groupby
+from itertools import groupby, takewhile
 from uuid import UUID
 
 from reviews.models import Event, Pause, User
@@ -19,8 +19,9 @@ _SOURCES = {
     "update": "The state was updated.",
     "fork": "The run was forked.",
 }
+_OPENED = "The agent paused, and a review opened."
 _EVENTS = {
-    "opened": "The agent paused for {it}.",
+    "opened": _OPENED,
     "revised": "{It} came back. {reason}",
     "claimed": "{Who} claimed {it}.",
     "released": "{Who} released {it}.",
@@ -63,22 +64,18 @@ class Timeline:
 
     @cached_property
     def entries(self) -> list[Entry]:
-        events = history.events(self.user, self.pause.thread_id)
-        told = [self._entry(event) for event in events if event.kind in _EVENTS]
         steps = [Entry(step.at, text) for step in self._steps if (text := _step(step))]
-        # Where one list was cut short, the other must not seem to fill the gap.
-        cuts = [events[0].at] if len(events) == history.MOST_EVENTS else []
-        cuts += [self._steps[0].at] if len(self._steps) == checkpoints.MOST_STEPS else []
-        merged = sorted(told + [step for step in steps if step.at >= max(cuts, default=step.at)], key=_time)
-        runs = [list(run) for _, run in groupby(merged, lambda entry: entry.text)]
-        return [
-            run[0] if len(run) == 1 else Entry(run[-1].at, f"{run[0].text} ({len(run)} times)")
-            for run in runs
-        ]
+        told = [self._entry(event) for event in self._events if event.kind in _EVENTS]
+        # The watcher may have first seen the thread long after it paused, which was at its step before that.
+        for index, entry in enumerate(takewhile(lambda entry: entry.text == _OPENED, list(told))):
+            earlier = (step.at for step in self._steps if step.at <= entry.at)
+            told[index] = replace(entry, at=max(earlier, default=entry.at))
+        merged = sorted(steps + told, key=lambda entry: entry.at)
+        return [_together(list(run)) for _, run in groupby(merged, lambda entry: entry.text)]
 
     @property
     def is_cut(self) -> bool:
-        return len(self._steps) == checkpoints.MOST_STEPS
+        return len(self._steps) == checkpoints.MOST_STEPS or len(self._events) == history.MOST_EVENTS
 
     @cached_property
     def messages(self) -> checkpoints.Messages | None:
@@ -101,6 +98,10 @@ class Timeline:
             return None
 
     @cached_property
+    def _events(self) -> list[Event]:
+        return history.events(self.user, self.pause.thread_id)
+
+    @cached_property
     def _steps(self) -> list[checkpoints.PastStep]:
         try:
             return checkpoints.steps(agents.checkpoints(), self.pause.thread_id) if self.is_live else []
@@ -116,13 +117,14 @@ class Timeline:
         )
         is_verdict = other and event.kind in ("signed", "decided")
         url = thread_path(event.thread_id, other) if is_verdict else ""
-        # The watcher may have first seen the pause long after the agent stopped.
-        at = min(event.at, self.pause.paused_at) if event.kind == "opened" and not other else event.at
-        return Entry(at, _EVENTS[event.kind].format_map(facts).strip(), url)
+        return Entry(event.at, _EVENTS[event.kind].format_map(facts).strip(), url)
 
 
-def _time(entry: Entry) -> datetime:
-    return entry.at
+def _together(run: list[Entry]) -> Entry:
+    if len(run) == 1:
+        return run[0]
+    text = f"The agent paused, and {len(run)} reviews opened." if run[0].text == _OPENED else ""
+    return Entry(run[-1].at, text or f"{run[0].text} ({len(run)} times)")
 
 
 def _step(step: checkpoints.PastStep) -> str:
