@@ -2,6 +2,7 @@
 
 import sys
 from importlib.machinery import PathFinder
+from io import TextIOWrapper
 from pathlib import Path
 
 
@@ -18,6 +19,8 @@ def refuse_namesakes(search_path: list[str]) -> None:
 
 def main() -> None:
     refuse_namesakes(sys.path)
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # Names and source lines hold any character, in any locale.
     from console import cli
 
     sys.exit(cli.main(sys.argv[1:]))

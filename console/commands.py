@@ -30,7 +30,7 @@ DJANGO_OPTIONS = {
 def run(name: str, arguments: list[str]) -> None:
     startup.setup()
     if settings.CONFIG.graphs:
-        refuse_namesakes([str(settings.CONFIG.root)])
+        refuse_namesakes(list(map(str, settings.CONFIG.import_folders)))
     command = _load(name)
     options = command.create_parser("pausedesk", name).parse_args(arguments)
     try:

@@ -15,6 +15,8 @@ from reviews.runtime.orders import Setup
 from reviews.runtime.runners import Runners
 from reviews.runtime.shapes import Loaded, Shape
 
+BUILT_LATE = "For a subgraph that is built during a run, name the node that runs it."
+
 
 @contextmanager
 def runners_for(config: Config, url: str = "", serializer: str = "") -> Iterator[Runners]:
@@ -82,7 +84,7 @@ def _unknown_nodes(name: str, graph: GraphConfig, shape: Shape) -> Iterator[Find
             yield Finding(
                 "FAIL",
                 f"{name} has no node {node}, so [{keys.key('graphs', name, 'nodes', node)}] is never used.",
-                f"Did you mean {close[0]}?" if close else f"Its nodes are {', '.join(known)}.",
+                f"Did you mean {close[0]}?" if close else f"Its nodes are {', '.join(known)}. {BUILT_LATE}",
             )
 
 

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from pausedesk import refuse_namesakes
 from reviews.config import file, keys
 from reviews.config.errors import ConfigError
 from reviews.connect import manifest as manifests
@@ -13,6 +14,7 @@ from reviews.connect.findings import Finding, count
 from reviews.connect.graphs import check_graphs, check_paths, runners_for
 from reviews.connect.manifest import Manifest
 from reviews.connect.questions import BLANK, LEGEND, unformatted
+from reviews.runtime.imports import variables
 from reviews.runtime.runners import NoRunner
 
 LANGGRAPH_JSON = "langgraph.json"
@@ -40,6 +42,8 @@ def main(argv: list[str]) -> int:
     config = file.parse("\n".join(_lines(manifest, folder, {})), folder / target.name)
     _write(target, _lines(manifest, folder, {}))
     print(f"Wrote {options.output} with {count(len(config.graphs), 'graph')}.\n", flush=True)
+    refuse_namesakes(list(map(str, config.import_folders)))
+    variables(config)  # A .env that cannot be read is one line here, and a traceback in the runner.
     try:
         with runners_for(config) as runners:
             loaded = runners.current().loaded

@@ -3,65 +3,94 @@
 import inspect
 import sys
 from collections.abc import Iterator
-from types import CodeType, FunctionType
+from contextlib import suppress
+from functools import lru_cache, partial
+from types import CodeType, FunctionType, MethodType
 from typing import Any, TypeGuard
 
+from langchain_core.runnables import Runnable
 from langchain_core.tools import BaseTool
 from langgraph.pregel import Pregel
 from langgraph.types import interrupt
 
-from reviews.runtime.parts import Graph, closure, held, of_node, walk
+from reviews.runtime.parts import Graph, Inside, closure, held, of_node, walk
 from reviews.runtime.shapes import Asker
 
 INBOX_WORDS = {"action_request", "HumanInterrupt"}
 LONGEST_LIST = 200  # of tools; a longer one is data
 
 
+Found = tuple[tuple[str, ...], FunctionType, bool]  # nodes, function, and whether the node holds it
+
+
 def askers_of(graph: Graph) -> tuple[Asker, ...]:
-    found = list(_search(graph, (), {id(graph)}))
+    found = list(_search(graph, (), {id(graph)}, _once(_reached)))
     # The node that binds a tool to a model names it too, but it runs under the node that holds it.
     owned = {function for _, function, is_held in found if is_held}
-    askers = (
+    askers = {
         _asker(nodes, function) for nodes, function, is_held in found if is_held or function not in owned
-    )
-    return tuple(sorted(set(askers), key=lambda asker: (asker.file, asker.lines, asker.nodes)))
+    }
+    return tuple(sorted(askers, key=lambda asker: (asker.file, asker.lines, asker.nodes)))
 
 
-def _search(
-    graph: Graph, above: tuple[str, ...], entered: set[int]
-) -> Iterator[tuple[tuple[str, ...], FunctionType, bool]]:
+def _search(graph: Graph, above: tuple[str, ...], entered: set[int], reached: Inside) -> Iterator[Found]:
     for name in graph.nodes:
-        own = {id(part) for part in walk(of_node(graph, name), _held_by_node)}
-        for part in walk(of_node(graph, name), _reached):
-            if isinstance(part, Pregel) and id(part) not in entered:
-                yield from _search(part, (*above, name), {*entered, id(part)})
+        own = {id(part) for part in walk(of_node(graph, name), _once(_held_by_node))}
+        for part in walk(of_node(graph, name), reached):
+            if issubclass(type(part), Pregel) and id(part) not in entered:
+                yield from _search(part, (*above, name), {*entered, id(part)}, reached)
             elif _is_projects(part) and _asks(part):
                 yield (*above, name), part, id(part) in own
 
 
+def _once(inside: Inside) -> Inside:
+    """Nodes share helpers, so each is looked into once."""
+    known: dict[int, tuple[Any, list[Any]]] = {}
+
+    def look(part: Any) -> list[Any]:
+        if id(part) not in known:
+            known[id(part)] = part, []
+            with suppress(Exception):  # a lazy object of the project's, which raises when looked at
+                known[id(part)] = part, list(inside(part))
+        return known[id(part)][1]
+
+    return look
+
+
 def _held_by_node(part: Any) -> list[Any]:
-    if inspect.isfunction(part):  # An agent's model node has every tool in its closure.
+    kind = type(part)
+    if kind is FunctionType:  # An agent's model node has every tool in its closure.
         return [inner for inner in held(part) if inspect.isroutine(inner)]
-    if isinstance(part, Pregel) or (isinstance(part, list | tuple | dict) and len(part) > LONGEST_LIST):
+    if issubclass(kind, Pregel) or (kind in (list, tuple, dict) and len(part) > LONGEST_LIST):
         return []
     # A tool written as a class, a callable object, and a functional-API task.
-    names = ("_run", "_arun") if isinstance(part, BaseTool) else ("__call__", "__wrapped__")
-    return [*held(part), *_members(part, set(names))]
+    names = {"_run", "_arun"} if issubclass(kind, BaseTool) else {"__call__", "__wrapped__"}
+    is_holder = issubclass(kind, Runnable | partial | MethodType | list | tuple | dict)
+    return [*(held(part) if is_holder else ()), *_members(part, names)]
 
 
 def _reached(part: Any) -> list[Any]:
     """What it holds, and what its code names."""
-    if inspect.ismethod(part) and _is_projects(part.__func__):
-        return [*_held_by_node(part), *_members(part.__self__, _names(part.__func__))]
+    if type(part) is MethodType and _is_projects(method := part.__func__):
+        return [*_held_by_node(part), *_members(part.__self__, _names(method))]
     if not _is_projects(part):
         return _held_by_node(part)
     names = _names(part)
-    named = [*closure(part), *(part.__globals__.get(name) for name in names)]
+    named = [*closure(part), *(part.__globals__[name] for name in names & part.__globals__.keys())]
     return [*_held_by_node(part), *named, *(member for owner in named for member in _members(owner, names))]
 
 
-def _members(owner: Any, names: set[str]) -> list[Any]:
-    return [m for name in names if inspect.isfunction(m := inspect.getattr_static(owner, name, None))]
+def _members(owner: Any, names: set[str]) -> Iterator[FunctionType]:
+    """The project's functions of these names on a module, class or object, and those that they name there."""
+    kinds = owner.__mro__ if issubclass(type(owner), type) else type(owner).__mro__
+    spaces = [vars(kind) for kind in kinds]
+    with suppress(AttributeError, TypeError):
+        spaces.append(object.__getattribute__(owner, "__dict__"))
+
+    def named(wanted: set[str]) -> list[Any]:
+        return [space[name] for space in spaces for name in wanted if _is_projects(space.get(name))]
+
+    return walk(named(names), lambda function: named(_names(function)))
 
 
 def _is_projects(part: Any) -> TypeGuard[FunctionType]:
@@ -76,6 +105,7 @@ def _codes(function: FunctionType) -> Iterator[CodeType]:
     return walk([function.__code__], lambda code: [c for c in code.co_consts if isinstance(c, CodeType)])
 
 
+@lru_cache(4096)
 def _names(function: FunctionType) -> set[str]:
     return {name for code in _codes(function) for name in code.co_names}
 

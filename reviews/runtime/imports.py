@@ -10,7 +10,7 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-from dotenv import load_dotenv
+from dotenv.main import DotEnv
 from xxhash import xxh3_64_hexdigest
 
 from reviews.config.errors import ConfigError
@@ -25,12 +25,19 @@ def enter_project(config: Config) -> None:
     sys.path[:0] = [folder for folder in folders if folder not in sys.path]
     sources = [folder / "src" for folder in config.import_folders]
     sys.path += [str(folder) for folder in sources if folder.is_dir() and str(folder) not in sys.path]
-    for name, value in config.env.items() if isinstance(config.env, dict) else ():
-        os.environ.setdefault(name, value)
+    os.environ.update(variables(config))
+
+
+def variables(config: Config) -> dict[str, str]:
+    """The project's variables that this process does not have yet."""
     try:
-        load_dotenv(config.env_file, encoding="utf-8-sig")
+        found = DotEnv(config.env_file, encoding="utf-8-sig", override=False).dict()
     except UnicodeDecodeError:
         raise ConfigError(f"{config.env_file}: the file is not UTF-8 text. Save it as UTF-8.") from None
+    except OSError as error:
+        raise ConfigError(f"{config.env_file}: {error.strerror}.") from None
+    given = {**found, **config.env} if isinstance(config.env, dict) else found
+    return {name: value for name, value in given.items() if value is not None and name not in os.environ}
 
 
 def load_object(reference: str, config: Config) -> Any:

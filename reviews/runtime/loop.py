@@ -2,14 +2,27 @@
 
 import asyncio
 import threading
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from anyio.from_thread import BlockingPortal
 
+from reviews.runtime.project import release_connections
+
 T = TypeVar("T")
+
+
+class Executor(ThreadPoolExecutor):
+    def submit(self, function: Callable[..., T], /, *args: Any, **options: Any) -> Future[T]:
+        def call() -> T:
+            try:
+                return function(*args, **options)
+            finally:
+                release_connections()
+
+        return super().submit(call)
 
 
 class Loop:
@@ -39,7 +52,7 @@ def _run(ready: Future[BlockingPortal]) -> None:
             await portal.sleep_until_stopped()
 
     loop = asyncio.new_event_loop()
-    loop.set_default_executor(ThreadPoolExecutor(256))  # sync nodes of async graphs run here
+    loop.set_default_executor(Executor(256))  # sync nodes of async graphs run here
     serving = loop.create_task(serve())
     while not serving.done():
         with suppress(SystemExit, KeyboardInterrupt):  # asyncio lets these out of any task

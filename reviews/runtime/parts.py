@@ -11,6 +11,7 @@ from langchain_core.runnables import Runnable
 from langgraph.pregel import Pregel
 
 Graph = Pregel[Any, Any, Any, Any]
+Inside = Callable[[Any], Iterable[Any]]
 # Attributes through which runnables hold one another.
 LINKS = (
     *("func", "afunc", "coroutine", "bound", "steps", "steps__", "runnable", "fallbacks", "branches"),
@@ -18,7 +19,7 @@ LINKS = (
 )
 
 
-def walk(start: Iterable[Any], inside: Callable[[Any], Iterable[Any]]) -> Iterator[Any]:
+def walk(start: Iterable[Any], inside: Inside) -> Iterator[Any]:
     seen: dict[int, Any] = {}
     stack = list(start)
     while stack:

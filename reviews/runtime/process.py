@@ -11,6 +11,8 @@ from multiprocessing import Pipe
 from queue import SimpleQueue
 from typing import Any
 
+from reviews.config.errors import ConfigError
+from reviews.runtime.imports import variables
 from reviews.runtime.orders import Order, Setup
 from reviews.runtime.shapes import Loaded
 
@@ -56,12 +58,16 @@ class Process:
     def _live(self, setup: Setup) -> None:
         """The kernel ends a runner when the thread that started it ends, so that thread also listens."""
         self._pipe, theirs = Pipe()
+        env = dict(os.environ)
+        with suppress(ConfigError):  # the runner meets it too, and says so
+            env |= variables(setup.config)  # LangGraph reads some of them as it is imported
         with theirs:
             child = subprocess.Popen(
                 [sys.executable, "-P", "-m", "reviews.runtime.runner", str(theirs.fileno())],
                 stdin=subprocess.DEVNULL,
                 pass_fds=[theirs.fileno()],
                 cwd=setup.config.root,
+                env=env,
                 start_new_session=True,
             )
         self.pid = child.pid

@@ -48,3 +48,19 @@ def move_in(config: Config) -> str:
         cause = "".join(traceback.format_exception(error, limit=-3))
         return f"Setting up Django with {os.environ[SETTINGS]} failed:\n{cause}"
     return ""
+
+
+def release_connections() -> None:
+    """What Django does around a request. A lasting thread would otherwise keep a dead connection."""
+    if _has_django():
+        sys.modules["django.db"].close_old_connections()
+
+
+async def release_async_connections() -> None:
+    """Django runs every async query on one thread of its own."""
+    if _has_django():
+        await importlib.import_module("asgiref.sync").sync_to_async(release_connections)()
+
+
+def _has_django() -> bool:
+    return "django.db" in sys.modules and sys.modules["django.conf"].settings.configured

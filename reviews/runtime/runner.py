@@ -37,7 +37,8 @@ class Runner:
         self.runs: dict[int, tuple[Leash, SimpleQueue[bool]]] = {}
 
     def load(self, setup: Setup) -> None:
-        os.environ["PAUSEDESK_CHECKPOINTS_URL"] = setup.checkpoints_url
+        if setup.checkpoints_url:
+            os.environ["PAUSEDESK_CHECKPOINTS_URL"] = setup.checkpoints_url
         self.django_fault = move_in(setup.config)
         fault = selftest.fault()
         self.storage = Storage(

@@ -15,6 +15,7 @@ from psycopg_pool import AsyncConnectionPool, ConnectionPool
 from reviews.runtime import guard
 from reviews.runtime.graphs import Offer, Source
 from reviews.runtime.orders import Order
+from reviews.runtime.project import release_async_connections
 from reviews.runtime.savers import AsyncSaver, Saver, Tap
 from reviews.runtime.skips import SkipWatch
 
@@ -77,6 +78,8 @@ class Thread:
         config["configurable"] |= {guard.KEY: watch.guard, STRICT: True}
         config["callbacks"] = [*cast(list[Any], config.get("callbacks") or ()), watch]
         self.leash.tap.watch = watch
+        if self.is_async:
+            self.source.loop.wait(release_async_connections())
         # Under any other durability, a crash repeats more than the node in flight.
         self._call(
             "invoke", command, config, context=self.context, durability="sync", control=self.leash.control

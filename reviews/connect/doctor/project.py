@@ -21,7 +21,7 @@ GRAPHS = "langgraph.pregel"
 def environment() -> Check:
     try:
         enter_project(settings.CONFIG)
-    except (ConfigError, OSError) as error:
+    except ConfigError as error:
         yield Finding("FAIL", "The project's variables cannot be read.", str(error))
         return False
     return True
