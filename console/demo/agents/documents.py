@@ -61,7 +61,7 @@ def review_extraction(state: Reading) -> None:
         state["fields"],
         evidence=state["evidence"],
         editable=list(state["evidence"]),
-        preview="Invoice {invoice_no} from {supplier} will be filed.",
+        preview="Invoice {invoice_no} will be filed.",
     )
     if decision:
         invoice = decision.payload
