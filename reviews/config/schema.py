@@ -2,10 +2,20 @@
 
 from collections.abc import Iterable
 from datetime import timedelta
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PrivateAttr, ValidationInfo, field_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    PrivateAttr,
+    ValidationInfo,
+    field_validator,
+)
+from xxhash import xxh3_64_hexdigest
 
 from reviews.config.durations import Duration
 from reviews.config.webhooks import Webhook
@@ -114,6 +124,11 @@ class Config(Table):
     def locate(self, path: str) -> Path:
         """A path of this file, which may have been written on Windows."""
         return (self.root / path.replace("\\", "/")).resolve()
+
+    @cached_property
+    def stamps(self) -> dict[str, str]:
+        """For each graph, a text that changes when its keys do."""
+        return {name: xxh3_64_hexdigest(repr(graph).encode()) for name, graph in self.graphs.items()}
 
     def rules(self, graph: str, nodes: Iterable[str] = (), action: str | None = None) -> Rules:
         return self.graphs[graph].rules(nodes, action) if graph in self.graphs else Rules()

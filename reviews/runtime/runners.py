@@ -38,6 +38,10 @@ class Runners:
         self._starting = threading.Lock()
         self._alone = threading.Semaphore(2)
 
+    @property
+    def is_ready(self) -> bool:
+        return (process := self._current) is not None and not process.dead
+
     def current(self) -> Process:
         with self._starting:
             process = self._current

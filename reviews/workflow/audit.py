@@ -7,7 +7,7 @@ from datetime import UTC
 
 from django.db import connection, transaction
 
-from reviews.models import Content, Event, Pause
+from reviews.models import Content, Event, Pause, rows
 
 SYSTEM = "system"
 GENESIS = "0" * 64
@@ -55,7 +55,7 @@ def append(events: Sequence[Event]) -> None:
             link.seq = seq = seq + 1
             link.previous, link.at = previous, now
             link.hash = previous = hash_of(hashed_fields(link))
-        Event.objects.bulk_create(events)
+        rows.insert(events)
 
 
 def hashed_fields(link: Event) -> dict[str, object]:

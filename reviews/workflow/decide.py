@@ -6,7 +6,7 @@ from uuid import UUID
 
 from django.utils import timezone
 
-from reviews.models import Delivery, Pause, Signature, Status, User, Verdict
+from reviews.models import Delivery, Pause, Signature, Status, User, Verdict, rows
 from reviews.payloads import drift
 from reviews.payloads.choices import Choice, Stamp
 from reviews.payloads.diff import MISSING, same
@@ -36,10 +36,10 @@ class Recorded:
 
 def decide(user: User, pause_id: UUID, digest: str, choice: Choice) -> Recorded:
     """While a verdict collects signatures, a plain approval signs it as it stands, edits included."""
-    thread_id = access.pause(user, pause_id).thread_id
+    pause = access.pause(user, pause_id)
     with suppress(Unreachable):  # The worker checks everything again, so an outage loses no verdict.
-        watch.refresh([thread_id])
-    with locks.changing([thread_id]):
+        watch.refresh_pause(pause)
+    with locks.changing([pause.thread_id]):
         pause = access.pause(user, pause_id)
         require_decidable(user, pause, digest)
         try:
@@ -127,8 +127,11 @@ def _record(user: User, pause: Pause, given: Choice) -> Recorded:
     changes.set(
         pause, signatures_given=len(signed_by), signatures_needed=needed, claimed_by=None, claimed_until=None
     )
-    verdict.save(force_insert=verdict._state.adding)
-    Signature.objects.create(verdict=verdict, email=user.email, at=now)
+    if verdict._state.adding:
+        rows.insert([verdict])
+    else:
+        rows.update(verdict, ["decided_at", "content"])
+    rows.insert([Signature(verdict=verdict, email=user.email, at=now)])
     if verdict.decided_at:
         deliveries.queue(pause, Delivery.Task.RESUME, verdict, user.email, changes)
     changes.save()

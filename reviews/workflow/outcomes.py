@@ -14,7 +14,7 @@ from reviews.runtime.heads import Head
 from reviews.runtime.orders import Position
 from reviews.runtime.shapes import Match, match
 from reviews.workflow import agents, audit, deliveries, watch
-from reviews.workflow.pauses import Changes, live_breakpoint, live_interrupt, rules_stamps
+from reviews.workflow.pauses import Changes, live_breakpoint, live_interrupt
 from reviews.workflow.terms import terms_of
 
 logger = logging.getLogger(__name__)
@@ -52,7 +52,6 @@ class Wait:
 
 
 Outcome = Close | Reopen | Again | Wait
-CRASHED = "crashed"
 
 
 def put_off(delivery: Delivery, wait: Wait, *, unstart: bool) -> None:
@@ -72,10 +71,7 @@ def settle(
         changes.keep(thread_id, outcome.detail) if isinstance(outcome, Close) and outcome.detail else None
     )
     name = _name(outcome)
-    as_judged = Delivery.objects.filter(
-        id=delivery.id, finished_at=None, handed_over_at=delivery.handed_over_at
-    )
-    if not as_judged.update(finished_at=timezone.now(), outcome=name, detail=detail):
+    if not deliveries.finish(delivery, name, detail):
         return  # This worker lost the lock, and another has taken the delivery further.
     facts: dict[str, audit.Fact] = {"task": delivery.task, "handed_over": delivery.handed_over_at is not None}
     facts |= {"verdict_id": str(delivery.verdict_id)} if delivery.verdict_id else {}
@@ -102,7 +98,7 @@ def settle(
 
 def _name(outcome: Close | Reopen | Again) -> str:
     if isinstance(outcome, Again):
-        return CRASHED if outcome.crashed else "retried"
+        return deliveries.CRASHED if outcome.crashed else "retried"
     return outcome.status.value if isinstance(outcome, Close) else "reopened"
 
 
@@ -113,7 +109,7 @@ def _reopen(delivery: Delivery, reason: str, head: Head, changes: Changes) -> No
         live = live_breakpoint(head, position, Match(pause.graph))
     else:
         found = match(head, settings.CONFIG.graphs, agents.loaded_graphs())
-        live = live_interrupt(head, head.asked[pause.key], found, rules_stamps().get(found.graph, ""))
+        live = live_interrupt(head, head.asked[pause.key], found)
     asked_by = delivery.actor if delivery.task == Delivery.Task.ASK_AGAIN else audit.SYSTEM
     changes.revise(pause, live, reason, asked_by)
 
@@ -128,7 +124,8 @@ def _end_all(delivery: Delivery, reason: str, changes: Changes) -> list[Pause]:
 
 def _fail_siblings(pause: Pause, faults: dict[str, str], changes: Changes) -> list[Pause]:
     """The guard stopped these while their nodes were re-run beside this pause's."""
-    keys = faults.keys() - {pause.key}
+    if not (keys := faults.keys() - {pause.key}):
+        return []
     siblings = list(Pause.objects.filter(thread_id=pause.thread_id, key__in=keys, status__in=OPEN[:2]))
     _cancel_deliveries(siblings, Status.FAILED)
     for sibling in siblings:

@@ -12,7 +12,7 @@ from django.conf import settings
 from django.utils import timezone
 from xxhash import xxh3_64_hexdigest
 
-from reviews.models import Content, Event, Pause, Status
+from reviews.models import Content, Event, Pause, Status, rows
 from reviews.payloads.encoding import digest
 from reviews.payloads.proposals import Breakpoint, Question
 from reviews.payloads.search import words
@@ -43,10 +43,11 @@ class Live:
     stuck: bool = False
 
 
-def live_interrupt(head: Head, asked: Asked, match: Match, rules_stamp: str) -> Live:
+def live_interrupt(head: Head, asked: Asked, match: Match) -> Live:
     question = Question(asked.value, asked.schema, asked.nodes[-1] if asked.nodes else "")
     problem = asked.problem or match.problem or (LOOSE_ANSWER if head.has_loose_answer else "")
-    stamp = xxh3_64_hexdigest(f"{asked.stamp} {match.graph} {problem} {rules_stamp}".encode())
+    rules_stamp = settings.CONFIG.stamps.get(match.graph, "")
+    stamp = asked.stamp + xxh3_64_hexdigest(f"{match.graph} {problem} {rules_stamp}".encode())
     return Live(
         asked.id, head, Terms(match.graph, asked.nodes, question), stamp, asked.size, problem, asked.stuck
     )
@@ -59,10 +60,6 @@ def live_breakpoint(head: Head, position: Position, match: Match) -> Live:
     return Live(f"breakpoint:{head.checkpoint_id}", head, terms, "", size, match.problem)
 
 
-def rules_stamps() -> dict[str, str]:
-    return {name: repr(graph) for name, graph in settings.CONFIG.graphs.items()}
-
-
 @dataclass(slots=True)
 class Changes:
     """Rows to write together. Events come last, because appending them holds up other writers."""
@@ -73,11 +70,10 @@ class Changes:
     events: list[Event] = field(default_factory=list)
 
     def save(self) -> None:
-        Content.objects.bulk_create(self.contents)
-        Pause.objects.bulk_create(self.created)
+        rows.insert(self.contents)
+        rows.insert(self.created)
         for pause, fields in self.updated.items():
-            if not pause._state.adding:
-                pause.save(update_fields=fields)
+            rows.update(pause, fields)
         audit.append(self.events)
 
     def set(self, pause: Pause, **values: object) -> None:

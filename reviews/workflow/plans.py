@@ -14,6 +14,7 @@ from reviews.runtime.heads import Asked, Head
 from reviews.runtime.orders import Order, Waiting
 from reviews.runtime.shapes import Loaded, match
 from reviews.workflow import contents, watch
+from reviews.workflow.deliveries import Queued
 from reviews.workflow.outcomes import Close, Outcome, Reopen, Wait
 from reviews.workflow.pauses import LOOSE_ANSWER
 from reviews.workflow.terms import terms_of
@@ -29,8 +30,12 @@ SIGNED = ("approver", "approvers", "verdict_id", watch.MARK)
 
 @dataclass(frozen=True, slots=True)
 class Plan:
-    delivery: Delivery
+    queued: Queued
     head: Head
+
+    @property
+    def delivery(self) -> Delivery:
+        return self.queued.delivery
 
     @property
     def pause(self) -> Pause:
@@ -120,7 +125,7 @@ class Plan:
 
     def _signed(self) -> dict[str, str]:
         verdict = self.delivery.verdict if self.delivery.task != Task.END else None
-        emails = [signature.email for signature in verdict.signatures.all()] if verdict else []
+        emails = self.queued.signers if verdict else ()
         signed = {watch.MARK: str(self.pause.id), "approver": emails[-1] if emails else self.delivery.actor}
         return signed | ({"approvers": ",".join(emails), "verdict_id": str(verdict.id)} if verdict else {})
 

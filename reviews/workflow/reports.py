@@ -9,7 +9,8 @@ from reviews.models import Delivery, Status
 from reviews.runtime.heads import Head
 from reviews.runtime.orders import Report
 from reviews.workflow import audit, watch
-from reviews.workflow.outcomes import CRASHED, Again, Close, Outcome, Reopen, Wait
+from reviews.workflow.deliveries import Queued
+from reviews.workflow.outcomes import Again, Close, Outcome, Reopen, Wait
 from reviews.workflow.plans import ASKED_AGAIN, Plan, is_edited_but_not_run
 
 Task = Delivery.Task
@@ -24,8 +25,12 @@ DRIFTED_LATE = "The node took the verdict, and later proposed something else. It
 
 @dataclass(frozen=True, slots=True)
 class Judge:
-    delivery: Delivery
+    queued: Queued
     head: Head | None  # read after the run
+
+    @property
+    def delivery(self) -> Delivery:
+        return self.queued.delivery
 
     @staticmethod
     def bounded(delivery: Delivery, wait: Wait) -> Wait | Close:
@@ -63,7 +68,7 @@ class Judge:
         if report.position and report.position.at_rest and self._has_moved_past():
             return _delivered(report)
         graph = settings.CONFIG.graphs.get(pause.graph)
-        if graph and graph.idempotent and report.result == "lost" and crashes(self.delivery) < MOST_CRASHES:
+        if graph and graph.idempotent and report.result == "lost" and self.queued.crashes < MOST_CRASHES:
             return Again(Task.CONTINUE, f"{report.message} The graph is declared idempotent.", crashed=True)
         steps = report.position.unsettled if report.position else ()
         steps = steps if steps and not self.still_waiting else (pause.node,)
@@ -82,7 +87,7 @@ class Judge:
             )
         if report.result == "drained" and not report.drifted:
             return Again(task, "The worker was stopped before the handover.")
-        if report.result == "lost" and crashes(delivery) < MOST_CRASHES:
+        if report.result == "lost" and self.queued.crashes < MOST_CRASHES:
             return Again(task, f"{report.message} The verdict had not been handed over.", crashed=True)
         if report.result not in ("done", "drained"):
             return _failed(
@@ -99,7 +104,7 @@ class Judge:
         if delivery.task == Task.END:
             by = "The sweep" if delivery.actor == audit.SYSTEM else delivery.actor
             return Close(Status.ENDED, f"{by} ended the thread as rejected. No node ran.")
-        if self.head and Plan(delivery, self.head).ends_thread:
+        if self.head and Plan(self.queued, self.head).ends_thread:
             return Close(
                 Status.DELIVERED, "The thread was ended, and the step that was rejected did not run."
             )
@@ -119,13 +124,6 @@ class Judge:
 
     def _withdrawn(self) -> Close:
         return Close(Status.WITHDRAWN, watch.why_gone(self.delivery.pause, self.head))
-
-
-def crashes(delivery: Delivery) -> int:
-    """How many attempts in a row have crashed before this one."""
-    earlier = Delivery.objects.filter(pause=delivery.pause_id, id__lt=delivery.id).order_by("-id")
-    outcomes = [*earlier.values_list("outcome", flat=True)[:MOST_CRASHES], ""]
-    return next(count for count, outcome in enumerate(outcomes) if outcome != CRASHED)
 
 
 def _delivered(report: Report) -> Close:

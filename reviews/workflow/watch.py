@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 
 from django.conf import settings
 from django.db.models import Q
@@ -12,13 +13,18 @@ from reviews.models import Delivery, Pause, Status
 from reviews.models.pauses import OPEN
 from reviews.runtime.heads import Head
 from reviews.runtime.orders import Position
-from reviews.runtime.shapes import Match, match
+from reviews.runtime.shapes import Loaded, Match, match
 from reviews.workflow import agents, locks
-from reviews.workflow.pauses import Changes, Live, live_breakpoint, live_interrupt, rules_stamps
+from reviews.workflow.pauses import Changes, Live, live_breakpoint, live_interrupt
 
 MARK = "pausedesk_pause"  # in the metadata of each checkpoint that a delivery writes
 STUCK = "An answer was sent from outside Pausedesk, and the node raised. That answer is still stored."
 DELETED = "The thread was deleted."
+# A subgraph with its own lasting checkpoints can ask the same id again under a new root checkpoint.
+KNOWN = """
+SELECT * FROM reviews_pause WHERE thread_id = ANY (%s::text[])
+  AND (status = ANY (%s::text[]) OR checkpoint_id = ANY (%s::text[]) OR key = ANY (%s::text[]))
+"""
 
 
 @dataclass(slots=True)
@@ -30,7 +36,7 @@ class Refreshed:
 
 
 def refresh(thread_ids: Collection[str], positions: Mapping[str, Position] | None = None) -> Refreshed:
-    """`positions` are those of runners, by checkpoint id. Raises Unreachable."""
+    """Static breakpoints are listed only given `positions`, from runners, by checkpoint id."""
     # The read is inside the lock, or an older read could be applied after a newer one.
     with locks.changing(thread_ids):
         changes = Changes()
@@ -47,29 +53,32 @@ def reconcile(
     settled: Collection[Pause] = (),
 ) -> Refreshed:
     """`settled` are pauses that the caller has already dealt with in `changes`."""
-    known = _known(thread_ids, heads)
-    loaded, stamps, refreshed = agents.loaded_graphs() if heads else {}, rules_stamps(), Refreshed(heads)
+    known, refreshed, loaded = _known(thread_ids, heads), Refreshed(heads), cache(agents.loaded_graphs)
     for thread_id in thread_ids:
         head, pauses = heads.get(thread_id), known[thread_id]
-        lives: dict[str, Live] = {}
-        if head and (head.asked or not head.root.tasks):
-            found = match(head, settings.CONFIG.graphs, loaded)
-            for asked in head.asked.values():
-                lives[asked.id] = live_interrupt(head, asked, found, stamps.get(found.graph, ""))
-            if (
-                not head.asked
-                and found.graph
-                and (shape := loaded[found.graph].shape if found.graph in loaded else None)
-            ):
-                if any(pause.is_breakpoint and pause.status in OPEN[1:] for pause in pauses.values()):
-                    refreshed.busy.add(thread_id)  # an edit passes through a checkpoint that looks paused
-                elif position := (positions or {}).get(head.checkpoint_id):
-                    live = live_breakpoint(head, position, found)
-                    lives[live.key] = live
-                elif shape.gate_channels:
-                    refreshed.unstarted[thread_id] = found
-        _apply(head, lives, pauses, changes, {pause.key for pause in settled})
+        lives: list[Live] = []
+        if head and head.asked:
+            found = match(head, settings.CONFIG.graphs, loaded())
+            lives = [live_interrupt(head, asked, found) for asked in head.asked.values()]
+        elif (
+            head and positions is not None and not head.root.tasks and (found := _gated(head, loaded())).graph
+        ):
+            if any(pause.is_breakpoint and pause.status in OPEN[1:] for pause in pauses.values()):
+                refreshed.busy.add(thread_id)  # An edit passes through a checkpoint that looks paused.
+            elif position := positions.get(head.checkpoint_id):
+                lives = [live_breakpoint(head, position, found)]
+            else:
+                refreshed.unstarted[thread_id] = found
+        _apply(head, {live.key: live for live in lives}, pauses, changes, {pause.key for pause in settled})
     return refreshed
+
+
+def refresh_pause(pause: Pause) -> None:
+    """Refresh its thread, unless that still holds the very bytes that the pause was read from."""
+    head = agents.checkpoints().head(pause.thread_id)
+    asked = head.asked.get(pause.key) if head and not head.has_loose_answer else None
+    if not asked or asked.stuck or pause.problem or not pause.stamp.startswith(asked.stamp):
+        refresh([pause.thread_id])
 
 
 def is_waiting(pause: Pause, head: Head) -> bool:
@@ -99,13 +108,18 @@ def why_gone(pause: Pause, head: Head | None) -> str:
     return "It was answered outside Pausedesk, or the thread moved on."
 
 
+def _gated(head: Head, loaded: dict[str, Loaded]) -> Match:
+    """The thread's graph, if that declares static breakpoints."""
+    found = match(head, settings.CONFIG.graphs, loaded)
+    shape = loaded.get(found.graph, Loaded()).shape
+    return found if shape and shape.gate_channels else Match()
+
+
 def _known(thread_ids: Collection[str], heads: Mapping[str, Head]) -> dict[str, dict[str, Pause]]:
     steps = [head.checkpoint_id for head in heads.values()]
     keys = [key for head in heads.values() if len(head.steps) > 1 for key in head.asked]
-    # A subgraph with its own lasting checkpoints can ask the same id again under a new root checkpoint.
-    relevant = Q(status__in=OPEN) | Q(checkpoint_id__in=steps) | Q(key__in=keys)
     known: dict[str, dict[str, Pause]] = defaultdict(dict)
-    for pause in Pause.objects.filter(relevant, thread_id__in=thread_ids).defer("search"):
+    for pause in Pause.objects.raw(KNOWN, [list(thread_ids), list(OPEN), steps, keys]):
         known[pause.thread_id][pause.key] = pause
     return known
 

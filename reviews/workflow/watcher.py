@@ -117,7 +117,7 @@ class Watcher:
         thread_ids = [sighting.thread_id for sighting in batch]
         self.broken.difference_update(thread_ids)
         try:
-            busy = self.breakpoints.find(thread_ids, watch.refresh(thread_ids))
+            busy = self.breakpoints.find(thread_ids, watch.refresh(thread_ids, positions={}))
         except (Unreachable, OperationalError, NoRunner):
             raise
         except Exception:

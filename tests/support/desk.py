@@ -123,6 +123,7 @@ class Desk(Application):
         django_settings.CONFIG = self.config = self.config.model_copy(
             update={"graphs": self.config.graphs | {graph: new}}
         )
+        vars(self.config).pop("stamps", None)  # cached for the config that was copied
         self.watcher = Watcher(self.runners)
 
     def watch(self):

@@ -11,7 +11,7 @@ from reviews.models import Pause
 from reviews.runtime.heads import NO_CHECKPOINTER
 from reviews.runtime.orders import Resume
 from reviews.runtime.runners import Overseer
-from reviews.workflow import agents
+from reviews.workflow import agents, deliveries
 from reviews.workflow.errors import Refused
 from reviews.workflow.pauses import LOOSE_ANSWER
 from reviews.workflow.plans import Plan
@@ -134,7 +134,7 @@ def test_a_thread_that_the_application_has_locked_is_left_alone(desk, settings):
 def test_the_runner_itself_refuses_an_id_that_has_gone_stale(desk):
     pause = desk.pause("twice", items=ITEMS)
     desk.decide(pause)
-    order = Plan(pause.deliveries.get(), agents.checkpoints().head(pause.thread_id)).first_move(
+    order = Plan(deliveries.next_for(pause.thread_id), agents.checkpoints().head(pause.thread_id)).first_move(
         desk.runners.current().loaded
     )
     desk.call(pause.thread_id, "invoke", Command(resume={pause.key: False}))

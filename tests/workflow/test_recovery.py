@@ -210,7 +210,7 @@ def test_a_worker_that_lost_its_lock_cannot_hand_over_or_retry_what_another_has_
     with locks.hold(pause.thread_id):
         locks.close()
         with thread_lock(pause.thread_id, settings.ENV.database_url):
-            assert not locks.commit(pause.thread_id, HANDOVER, [delivery.id])
+            assert not locks.commit(pause.thread_id, HANDOVER, [pause.paused_at, delivery.id])
             assert not locks.is_held(pause.thread_id)
 
     pause.deliveries.update(handed_over_at=pause.paused_at)
