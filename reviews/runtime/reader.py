@@ -75,7 +75,8 @@ class Reader:
 
     def loads_typed(self, data: tuple[str, bytes]) -> Value:
         try:
-            return self._load(*data)
+            value = self._load(*data)
+            return bytes(value) if type(value) is bytearray else value
         except Unreadable:
             raise
         except Exception as error:

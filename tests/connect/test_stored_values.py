@@ -37,6 +37,7 @@ def test_awkward_values_are_shown_and_come_back_with_their_types(team):
 
     assert same(terms_of(pause).question.payload, payload)
     assert same(team.carry_out(pause)[0]["payload"], payload)
+    assert '"1.10"' in dump()  # so a dump would show a leak
 
 
 def test_the_applications_objects_are_shown_as_data_and_resumed_as_themselves(team):
@@ -135,3 +136,10 @@ def test_nothing_that_a_blob_names_is_imported_or_unpickled(serializer, tmp_path
         old = {"lc": 2, "type": "constructor", "id": ["decimal", "Decimal"], "args": ["1"]}
         assert reader.loads_typed(stored(serializer, "json", json.dumps(old).encode())) == old
     assert "named_by_a_blob" not in sys.modules
+
+
+@pytest.mark.parametrize("serializer", [None, ciphers.encrypted, ciphers.compressing])
+def test_a_bytearray_reads_as_bytes_as_it_does_inside_a_payload(serializer):
+    reader = Reader(serializer)
+
+    assert type(reader.loads_typed(reader.dumps_typed(bytearray(b"a")))) is bytes
