@@ -8,6 +8,7 @@ let isArmed = false;
 let arming;
 let pending = null; // the request that is on its way to replace the review
 let shown = null;
+let command = null; // the key that last did something, until another is pressed
 
 // A verdict's buttons wait until the review has been seen, and while someone else's claim or verdict stands.
 function gate() {
@@ -73,6 +74,9 @@ document.addEventListener("keydown", (event) => {
   const { target, repeat } = event;
   const key = event.key?.length === 1 ? event.key.toLowerCase() : event.key;
   if (event.isComposing || event.altKey || !key) return;
+  // A held key must not go on to type into the field that it opened.
+  if (repeat && key === command && target.matches(TYPING)) return event.preventDefault();
+  if (!repeat) command = null;
   if (key === "Enter" && repeat && !target.matches("textarea")) return event.preventDefault();
   if (event.ctrlKey || event.metaKey) {
     if (key !== "Enter" || !target.form?.closest("#review") || target.form.id === "together") return;
@@ -88,6 +92,7 @@ document.addEventListener("keydown", (event) => {
   event.preventDefault();
   if (repeat && key !== "j" && key !== "k") return isArmed || arm();
   if (pending?.isPost) return;
+  command = key;
   (COMMANDS[key] ?? press)(key);
 });
 
@@ -139,8 +144,12 @@ function opened() {
   const input = choices.map((choice) => pane.querySelector(choice)).find(Boolean);
   if (!isFirst) scrollTo(0, 0);
   // Focus inside the review lets the arrow keys and the space bar scroll it.
-  if (input) input.focus(), input.matches("input[type=text]") && input.select();
-  else if (!isFirst || pane.dataset.pause) pane.querySelector("h1").focus({ preventScroll: true });
+  if (input && (input.ariaInvalid || !matchMedia("(pointer: coarse)").matches)) {
+    input.focus();
+    if (input.matches("input[type=text]")) input.select();
+  } else if (!isFirst || pane.dataset.pause) {
+    pane.querySelector("h1").focus({ preventScroll: true });
+  }
 }
 
 $("#keys-on").checked = localStorage.getItem("pausedesk-keys") !== "off";

@@ -15,6 +15,7 @@ class Verdict(models.Model):
     pause = models.ForeignKey(Pause, models.CASCADE, related_name="verdicts")
     revision = models.PositiveIntegerField()
     kind = models.TextField()
+    in_part = models.BooleanField(default=False, db_default=False)  # some actions of a batch do not run
     content = models.ForeignKey(Content, models.PROTECT, db_index=False, related_name="+")
     reviewed = models.JSONField()  # the digests that the drift guard compares; they outlive an erasure
     created_at = models.DateTimeField(default=timezone.now)

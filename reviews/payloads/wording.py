@@ -82,7 +82,7 @@ def _fill(template: str, args: Value) -> str:
 
 def _override(words: Wording, preview: str = "", button: str = "", reject_button: str = "") -> Wording:
     if button.strip():
-        edited, count = re.subn(r" (this|these|the) ", " the edited ", button, count=1)
+        edited, count = re.subn(r" (this|these|the) (?!money|cash)", " the edited ", button, count=1)
         words = replace(_from_command(button) or words, preview=words.preview, button=button)
         words = replace(words, edited_button=edited if count else f"{button}, as edited")
     return replace(

@@ -57,7 +57,7 @@ def require_decidable(user: User, pause: Pause, digest: str) -> None:
         proposal = standing_verdict(pause)
         if proposal and binding(pause, str(proposal.id)) == pause.digest:
             raise Conflict(
-                f"{signers(proposal)[0]} {PAST[proposal.kind]} this after you opened it. Review it again."
+                f"{signers(proposal)[0]} {past(proposal.kind, proposal.in_part)} this after you opened it. Review it again."
             )
         raise Conflict(
             "The digest is stale: the payload is no longer the one that you reviewed. Review it again."
@@ -81,10 +81,14 @@ def signers(verdict: Verdict) -> list[str]:
     return [signature.email for signature in verdict.signatures.all()]
 
 
+def past(kind: str, in_part: bool = False) -> str:
+    return f"partly {PAST[kind]}" if in_part else PAST[kind]
+
+
 def why_closed(pause: Pause) -> str:
     verdict = standing_verdict(pause)
     if verdict and verdict.decided_at and pause.status not in (Status.WITHDRAWN, Status.ENDED):
-        return f"This pause was already {PAST[verdict.kind]} by {' and '.join(signers(verdict))}."
+        return f"This pause was already {past(verdict.kind, verdict.in_part)} by {' and '.join(signers(verdict))}."
     return f"This pause is {pause.get_status_display().lower()}. {pause.reason}".strip()
 
 
@@ -117,6 +121,7 @@ def _record(user: User, pause: Pause, given: Choice) -> Recorded:
         pause.thread_id, _values(terms, choice, resume if verdict.decided_at else MISSING)
     )
     facts: dict[str, audit.Fact] = {"verdict": verdict.kind, "verdict_id": str(verdict.id), "needed": needed}
+    facts |= {"in_part": True} if verdict.in_part else {}
     kind = "decided" if verdict.decided_at else "signed"
     changes.events.append(
         audit.event(kind, user.email, pause, verdict.content, approvers=list(signed_by), **facts)
@@ -180,7 +185,10 @@ def _propose(pause: Pause, terms: Terms, choice: Choice, replaced: Verdict | Non
     if replaced:
         Verdict.objects.filter(id=replaced.id).update(void=True)
     reviewed = drift.STORED.dump_python(terms.reviewed(rejected=choice.verdict == "reject"), mode="json")
-    return Verdict(pause=pause, revision=pause.revision, kind=choice.verdict, reviewed=reviewed)
+    in_part = len({action.verdict in ("approve", "edit") for action in choice.actions}) > 1
+    return Verdict(
+        pause=pause, revision=pause.revision, kind=choice.verdict, in_part=in_part, reviewed=reviewed
+    )
 
 
 def _values(terms: Terms, choice: Choice, resume: Value) -> dict[str, Value]:

@@ -82,8 +82,8 @@ def places(pauses: list[Pause]) -> dict[UUID, tuple[int, int]]:
         return {pause_id: (place, total) for pause_id, place, total in cursor.fetchall()}
 
 
-def verdict_kinds(pauses: list[Pause]) -> dict[UUID, str]:
+def verdicts(pauses: list[Pause]) -> dict[UUID, Verdict]:
     decided = Verdict.objects.filter(
         pause__in=pauses, revision=F("pause__revision"), decided_at__isnull=False
     )
-    return dict(decided.values_list("pause_id", "kind"))
+    return {verdict.pause_id: verdict for verdict in decided.only("pause_id", "kind", "in_part")}

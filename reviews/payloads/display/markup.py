@@ -57,7 +57,7 @@ def prose(raw: str) -> str:
     import nh3
 
     html = nh3.clean(
-        _markdown().render(raw),
+        _markdown(breaks=not raw.startswith("#")).render(raw),
         tags=_PROSE_TAGS,
         attributes={"a": {"href"}, "ol": {"start"}},
         url_schemes={"http", "https", "mailto"},
@@ -90,9 +90,10 @@ def _sql(raw: str) -> str:
 
 
 @cache
-def _markdown() -> "MarkdownIt":
+def _markdown(*, breaks: bool) -> "MarkdownIt":
+    """The lines of a note end where its writer meant them to. Those of a document are only wrapped."""
     from markdown_it import MarkdownIt
 
     # A reference's definition would vanish from the page.
-    parser = MarkdownIt("commonmark", {"html": False, "breaks": True})
+    parser = MarkdownIt("commonmark", {"html": False, "breaks": breaks})
     return parser.enable(["table", "strikethrough"]).disable(["image", "reference"])

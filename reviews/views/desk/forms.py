@@ -36,7 +36,7 @@ class Input:
     @property
     def evidence_html(self) -> str:
         parts = (tree.evidence_part(self.evidence, part, self.field.label) for part in tree.EVIDENCE_HEADS)
-        return SafeString("".join(parts))
+        return SafeString("".join(f"<div>{part}</div>" for part in parts))
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from html import escape
+from uuid import UUID
 
 from django.utils import timezone
 from django.utils.safestring import SafeString
@@ -12,19 +13,18 @@ from reviews.payloads.display import markup
 from reviews.templatetags.pausedesk import age, span, tone
 from reviews.views.desk.listing import Listing, with_query
 from reviews.workflow import history
-from reviews.workflow.decide import PAST
+from reviews.workflow.decide import past
 from reviews.workflow.links import thread_path
+from reviews.workflow.pauses import binding
 
 SOON = timedelta(hours=4)
+
+Badge = tuple[str, str]  # its text and its tone
 
 
 def rows(user: User, pauses: list[Pause], listing: Listing, current: Pause | None) -> SafeString:
     now, query, can_select = timezone.now(), listing.query, user.is_reviewer and listing.is_pending
-    if listing.is_pending:
-        notes = {key: f"{n} of {total} in this thread" for key, (n, total) in history.places(pauses).items()}
-    else:
-        notes = {key: PAST[kind] for key, kind in history.verdict_kinds(pauses).items()}
-    made = []
+    notes, made = _notes(pauses, listing), []
     for pause in pauses:
         url, preview = (
             with_query(thread_path(pause.thread_id, pause.id), query),
@@ -32,7 +32,7 @@ def rows(user: User, pauses: list[Pause], listing: Listing, current: Pause | Non
         )
         name = escape(f"Select: {pause.preview}")
         box = f'<input type="checkbox" name="pause" value="{pause.id}" aria-label="{name}">'
-        badges = "".join(_badge(*badge) for badge in _badges(pause, notes.get(pause.id, ""), now))
+        badges = "".join(_badge(*badge) for badge in _badges(pause, notes.get(pause.id), now))
         since = age(pause.paused_at if listing.is_pending else pause.changed_at)
         holder = pause.claimant
         who = (
@@ -47,18 +47,33 @@ def rows(user: User, pauses: list[Pause], listing: Listing, current: Pause | Non
     return SafeString("".join(made))
 
 
+def _notes(pauses: list[Pause], listing: Listing) -> dict[UUID, Badge]:
+    """What a row says that its pause does not hold: its place in its thread, or its verdict."""
+    if listing.is_pending:
+        return {
+            key: (f"{n} of {total} in this thread", "") for key, (n, total) in history.places(pauses).items()
+        }
+    return {
+        key: (past(verdict.kind, verdict.in_part), "error" if verdict.kind == "reject" else "success")
+        for key, verdict in history.verdicts(pauses).items()
+    }
+
+
 def _badge(text: str, kind: str) -> str:
     return f'<span class="badge {kind}">{text}</span>'
 
 
-def _badges(pause: Pause, note: str, now: datetime) -> Iterator[tuple[str, str]]:
+def _badges(pause: Pause, note: Badge | None, now: datetime) -> Iterator[Badge]:
     if note:
-        yield note, ""
+        yield note
     if pause.status != Status.PENDING:
-        yield pause.get_status_display().lower(), tone(pause.status)
+        if not (note and pause.status == Status.DELIVERED):
+            yield pause.get_status_display().lower(), tone(pause.status)
         return
     if pause.signatures_needed > 1:
         yield f"{pause.signatures_given} of {pause.signatures_needed} signatures", ""
+    if pause.signatures_given and pause.digest != binding(pause):
+        yield "changed by a signer", "warning"
     if pause.problem:
         yield "can only be rejected" if pause.offers else "cannot be answered", "error"
     elif "answer" in pause.offers and "approve" not in pause.offers:

@@ -5,9 +5,10 @@ from functools import cached_property
 
 from reviews.models import Pause, Status, User, Verdict
 from reviews.models.pauses import TROUBLED
+from reviews.templatetags.pausedesk import tone
 from reviews.views.desk.listing import Listing
 from reviews.workflow import access
-from reviews.workflow.decide import PAST, signers, standing_verdict
+from reviews.workflow.decide import past, signers, standing_verdict
 from reviews.workflow.pauses import binding
 
 
@@ -61,7 +62,13 @@ class Standing:
         if not self.verdict:
             return ""
         names = " and ".join("you" if email == self.user.email else email for email in self.signers)
-        return f"{PAST[self.verdict.kind].capitalize()} by {names}"
+        return f"{past(self.verdict.kind, self.verdict.in_part).capitalize()} by {names}"
+
+    @property
+    def tone(self) -> str:
+        """Green would make a delivered reject look like an action that ran."""
+        is_reject = self.verdict is not None and self.verdict.kind == "reject"
+        return "" if is_reject and self.pause.status == Status.DELIVERED else tone(self.pause.status)
 
     @cached_property
     def may_decide(self) -> bool:

@@ -11,7 +11,7 @@ from reviews.models import Event, Pause, User
 from reviews.runtime import history as checkpoints
 from reviews.runtime.checkpoints import Unreachable
 from reviews.workflow import agents, history
-from reviews.workflow.decide import PAST
+from reviews.workflow.decide import past
 from reviews.workflow.links import thread_path
 
 _SOURCES = {
@@ -112,9 +112,8 @@ class Timeline:
         other: UUID | None = event.pause_id if event.pause_id != self.pause.id else None
         it = "another review" if other else "this review"
         who = {self.user.email: "You", "system": "Pausedesk"}.get(event.actor, event.actor)
-        facts = Facts(
-            event.facts, it=it, It=it.capitalize(), Who=who, verdict=PAST.get(event.facts.get("verdict"))
-        )
+        verdict = past(event.facts.get("verdict", "reject"), event.facts.get("in_part", False))
+        facts = Facts(event.facts, it=it, It=it.capitalize(), Who=who, verdict=verdict)
         is_verdict = other and event.kind in ("signed", "decided")
         url = thread_path(event.thread_id, other) if is_verdict else ""
         return Entry(event.at, _EVENTS[event.kind].format_map(facts).strip(), url)
