@@ -37,7 +37,7 @@ GROUP BY 1
 # A pause that was asked again has a later `paused_at` than its first verdict, whose wait is then unknown.
 VERDICTS = """
 WITH recent AS MATERIALIZED (
-    SELECT action, facts ->> 'verdict' AS verdict,
+    SELECT action, facts ->> 'verdict' AS verdict, facts ? 'in_part' AS in_part,
            (SELECT at - paused_at FROM reviews_pause WHERE id = pause_id AND paused_at <= at) AS wait
     FROM (
         SELECT action, facts, at, pause_id FROM reviews_event
@@ -45,7 +45,7 @@ WITH recent AS MATERIALIZED (
     ) decided
 )
 SELECT action, width_bucket(wait, %(edges)s::interval[]) AS bucket, count(*),
-       count(*) FILTER (WHERE verdict = 'edit'), count(*) FILTER (WHERE verdict = 'reject'),
+       count(*) FILTER (WHERE verdict = 'edit'), count(*) FILTER (WHERE verdict = 'reject' OR in_part),
        percentile_disc(0.5) WITHIN GROUP (ORDER BY wait), grouping(action)
 FROM recent GROUP BY GROUPING SETS ((action), (bucket), ()) ORDER BY 3 DESC, 1
 """

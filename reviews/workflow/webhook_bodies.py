@@ -10,10 +10,11 @@ from django.conf import settings
 from reviews.models import Event, Pause
 from reviews.payloads.text import one_line
 from reviews.workflow import letters, outlets
+from reviews.workflow.decide import past
 
 LABELS = letters.LABELS | {kind: kind.capitalize() for kind in ("decided", "delivered", "withdrawn", "ended")}
 # Not `reason`: it can quote an agent's error.
-FACTS = ("verdict", "verdict_id", "approvers", "needed", "revision", "group", "to")
+FACTS = ("verdict", "in_part", "verdict_id", "approvers", "needed", "revision", "group", "to")
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,7 +66,8 @@ def of_event(event: Event) -> Message:
         **{name: event.facts[name] for name in FACTS if name in event.facts},
     }
     standard = {"type": f"pause.{event.kind}", "timestamp": event.at.isoformat(), "data": data}
-    verdict = f"{event.facts['verdict']} by {event.actor}" if "verdict" in event.facts else ""
+    kind, in_part = event.facts.get("verdict"), event.facts.get("in_part", False)
+    verdict = f"{past(kind, in_part)} by {event.actor}" if kind else ""
     detail = " · ".join(one_line(part, 120) for part in (event.graph, event.thread_id, verdict) if part)
     headline = f"{LABELS[event.kind]}: {summary.replace('`', '')}"
     return Message(f"evt_{event.hash[:32]}", event.seq, standard, headline, detail, link)

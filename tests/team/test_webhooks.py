@@ -9,7 +9,8 @@ from standardwebhooks import Webhook as Verifier
 
 from reviews.config.webhooks import Webhook
 from reviews.models import Event, Outlet
-from reviews.workflow import outlets, webhooks
+from reviews.payloads.choices import ActionChoice
+from reviews.workflow import figures, outlets, webhooks
 from tests.support.desk import parse_config
 from tests.team.support import SECRET, copies, make_due
 
@@ -114,6 +115,22 @@ def test_slack_gets_text_that_mentions_nobody_and_one_message_for_a_burst(desk, 
     assert one["text"].splitlines()[0] == "To review: Pay &lt;!channel&gt; *R&amp;D*"
     assert len(one["text"].splitlines()) == 3
     assert burst["text"].startswith("10 updates")
+
+
+def test_a_batch_that_was_partly_rejected_says_so(desk, hook, receiver):
+    send = hook(form="slack", events=["decided"])
+    names = ("pay", "ship")
+    pause = desk.pause(
+        payload={
+            "action_requests": [{"name": name, "args": {}} for name in names],
+            "review_configs": [{"action_name": n, "allowed_decisions": ["approve", "reject"]} for n in names],
+        }
+    )
+    desk.decide(pause, actions=(ActionChoice("approve"), ActionChoice("reject")))
+    send()
+
+    assert "partly approved by ana@example.com" in receiver.bodies[0]["text"]
+    assert figures.verdicts().overall.rejected == 1
 
 
 def test_a_wrong_variable_is_named_and_never_quoted(desk, hook, receiver, monkeypatch):
