@@ -79,6 +79,16 @@ SELECT thread_id, sum(written::text::bigint)::bigint, sum(size) FROM (
 ) found GROUP BY thread_id
 """
 
+# A third of a scan's cost: every row of a transaction that had not ended at the last look, and no join.
+OLDEST_RUNNING = "SELECT pg_snapshot_xmin(pg_current_snapshot())::xid::text"
+WRITTEN_SINCE = """
+SELECT thread_id FROM checkpoint_writes
+WHERE idx < 0 AND age(xmin) <= (SELECT age(%(since)s::xid)) AND checkpoint_ns = ''
+UNION
+SELECT thread_id FROM checkpoints
+WHERE %(gated)s AND age(xmin) <= (SELECT age(%(since)s::xid)) AND checkpoint_ns = ''
+"""
+
 
 class Unreachable(Exception):
     """The checkpointer cannot be read. The message names the cause and holds no password."""
@@ -110,13 +120,25 @@ class Checkpoints:
     def scan(self, gate_channels: Collection[str] = (), among: list[str] | None = None) -> Iterator[Sighting]:
         """Every thread that may be paused. `gate_channels` lead to the static breakpoints to look for."""
         parameters = {"gates": list(gate_channels), "threads": among}
+        with self._scanning() as connection:
+            found = connection.execute(SCAN, parameters, binary=True, prepare=False)
+        return map(Sighting._make, found)
+
+    def written_since(self, since: str, *, gated: bool) -> tuple[list[str], str]:
+        """Threads that may have paused since an earlier call, and what to give the next as `since`."""
+        with self._scanning() as connection:
+            (now,) = connection.execute(OLDEST_RUNNING).fetchall()[0]
+            found = connection.execute(WRITTEN_SINCE, {"since": since or now, "gated": gated}, prepare=False)
+        return [thread_id for (thread_id,) in found], now
+
+    @contextmanager
+    def _scanning(self) -> Iterator[psycopg.Connection[Any]]:
         with self.connection() as connection, connection.transaction():
-            # The watcher paces itself by the time that this takes, which is only true of one process.
+            # The watcher paces itself by the time that a scan takes, which is its cost only in one process.
             connection.execute(
                 "SET LOCAL max_parallel_workers_per_gather = 0; SET LOCAL jit = off", prepare=False
             )
-            found = connection.execute(SCAN, parameters, binary=True, prepare=False)
-        return map(Sighting._make, found)
+            yield connection
 
     @contextmanager
     def connection(self) -> Iterator[psycopg.Connection[Any]]:

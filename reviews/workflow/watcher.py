@@ -10,19 +10,16 @@ from django.utils import timezone
 
 from reviews.models import Heartbeat, Pause
 from reviews.models.pauses import OPEN
-from reviews.runtime import trigger
 from reviews.runtime.checkpoints import Sighting, Unreachable
 from reviews.runtime.runners import NoRunner, Runners
 from reviews.runtime.shapes import Loaded
 from reviews.workflow import agents, watch
 from reviews.workflow.breakpoints import Breakpoints
+from reviews.workflow.feed import Feed
 
 logger = logging.getLogger(__name__)
 
 BATCH_THREADS, BATCH_BYTES = 500, 16 * 2**20
-# The share of one database core that scans take, and the fewest seconds between two.
-PACE, PACE_WITH_TRIGGER = (0.09, 0.25), (0.005, 30.0)
-REST, REST_WITH_TRIGGER = 0.25, 0.03
 REPORT_EVERY = 1.0
 
 
@@ -32,10 +29,9 @@ class Watcher:
     stopping: Callable[[], bool] = lambda: False
     marks: dict[str, int | None] = field(default_factory=dict)  # None: to be refreshed, whatever its rows say
     loaded: dict[str, Loaded] | None = None
+    busy: set[str] = field(default_factory=set)  # to be looked at again, even if their rows do not change
     broken: set[str] = field(default_factory=set)
-    has_trigger: bool = False
-    scanned_at: float = float("-inf")
-    scan_cost: float = 0
+    feed: Feed = field(default_factory=Feed)
     reported_at: float = 0
 
     def __post_init__(self) -> None:
@@ -44,64 +40,47 @@ class Watcher:
     def step(self) -> float:
         """Do what is due, and return how many seconds to rest."""
         try:
-            self._follow_trigger()
-            if self.has_trigger and time.monotonic() > self.reported_at + REPORT_EVERY:
+            self._follow_feed()
+            if self.feed.scan_due_in <= 0:
+                self.look()
+            elif time.monotonic() > self.reported_at + REPORT_EVERY:
+                self._look_at(list(self.busy))
                 self._notice_graphs()
-                self._look_at([thread_id for thread_id, mark in self.marks.items() if mark is None])
                 self._report_read()
         except Unreachable as error:
+            self.feed.scans.hurry()
             self._report(error=str(error))
             return 1
-        if self._until_scan() <= 0:
-            self.look()
-        rest = REST_WITH_TRIGGER if self.has_trigger else REST
-        return min(self._until_scan(), rest) if self._until_scan() > 0 else rest
+        return self.feed.rest
 
     def look(self) -> None:
         """Scan every thread, and refresh those that changed."""
-        try:
-            self._notice_graphs()
-            self.scanned_at = time.monotonic()
+        self._notice_graphs()
+        with self.feed.scans.timing():
             sightings = agents.checkpoints().scan(self._gate_channels())
-            self.scan_cost = time.monotonic() - self.scanned_at
-            changed = self._changed(sightings, self.marks)
-            left = len(changed)
-            for batch in _batches(changed):
-                if self.stopping():
-                    return
-                if left > BATCH_THREADS:
-                    self._report(backlog=left, error="")
-                    self._follow_trigger()
-                self._refresh(batch)
-                left -= len(batch)
-        except Unreachable as error:
-            self.scanned_at = float("-inf")
-            self._report(error=str(error))
-        else:
-            self._report_read()
+        changed = self._changed(sightings, self.marks)
+        left = len(changed)
+        for batch in _batches(changed):
+            if self.stopping():
+                return
+            if left > BATCH_THREADS:
+                self._report(backlog=left, error="")
+                self._follow_feed()
+            self._refresh(batch)
+            left -= len(batch)
+        self._report_read()
 
-    def _until_scan(self) -> float:
-        share, shortest = PACE_WITH_TRIGGER if self.has_trigger else PACE
-        return self.scanned_at + max(shortest, self.scan_cost / share) - time.monotonic()
-
-    def _follow_trigger(self) -> None:
-        with agents.checkpoints().connection() as connection:
-            changes = trigger.take_changes(connection)
-        if self.has_trigger != (changes is not None) or len(changes or ()) >= trigger.SLOTS:
-            self.has_trigger, self.scanned_at = changes is not None, float("-inf")  # Some went unnoted.
+    def _follow_feed(self) -> None:
+        written = self.feed.take(gated=bool(self._gate_channels()))
         if self.loaded is not None:
-            self._look_at(list(set(changes or ())))
+            self._look_at(written)
 
     def _look_at(self, thread_ids: list[str]) -> None:
         if thread_ids:
             known = [thread_id for thread_id in thread_ids if thread_id in self.marks]
-            try:
-                sightings = agents.checkpoints().scan(self._gate_channels(), thread_ids)
-                for batch in _batches(self._changed(sightings, known)):
-                    self._refresh(batch)
-            except BaseException:
-                self.scanned_at = float("-inf")  # The trigger will not name them again.
-                raise
+            sightings = agents.checkpoints().scan(self._gate_channels(), thread_ids)
+            for batch in _batches(self._changed(sightings, known)):
+                self._refresh(batch)
 
     def _changed(self, sightings: Iterable[Sighting], known: Iterable[str]) -> list[Sighting]:
         """New pauses first, and last the threads among `known` that no longer look paused."""
@@ -128,6 +107,7 @@ class Watcher:
             logger.exception("A thread's pauses could not be listed.")
             self.broken.update(thread_ids)
             busy = set()
+        self.busy = self.busy.difference(thread_ids) | busy
         for thread_id, mark, _ in batch:
             self.marks[thread_id] = None if thread_id in busy else mark
             if mark is None and thread_id not in busy:
@@ -138,7 +118,7 @@ class Watcher:
         if (loaded := agents.loaded_graphs()) != self.loaded:
             open_threads = Pause.objects.filter(status__in=OPEN).values_list("thread_id", flat=True)
             self.marks, self.loaded = dict.fromkeys(open_threads), loaded
-            self.scanned_at = float("-inf")
+            self.feed.scans.hurry()
             self.breakpoints.forget()
 
     def _gate_channels(self) -> set[str]:

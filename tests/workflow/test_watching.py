@@ -179,8 +179,9 @@ def test_a_pause_with_no_format_says_which_line_it_needs(desk):
 def test_an_outage_withdraws_nothing_and_is_reported(desk, settings, monkeypatch, new_database):
     desk.pause()
     monkeypatch.setattr(settings.ENV, "checkpoints_url", new_database())
+    desk.watcher.step()
 
-    assert len(desk.pending()) == 1
+    assert Pause.objects.get().status == "pending"
     assert "no checkpoint tables" in Heartbeat.objects.get().error
     agents.checkpoints().pool.close()
 
@@ -190,3 +191,19 @@ def test_refreshing_costs_the_same_queries_for_one_thread_as_for_many(desk, djan
     with django_assert_max_num_queries(10):
         watch.refresh(threads)
     assert Pause.objects.count() == 12
+
+
+def test_between_scans_a_pause_is_found_even_if_its_transaction_began_long_before(desk, monkeypatch):
+    template = desk.start("twice", items=ITEMS)
+    with psycopg.connect(desk.url) as slow:
+        for table in ("checkpoints", "checkpoint_writes"):
+            slow.execute(f"UPDATE {table} SET thread_id = 'twice/slow' WHERE thread_id = %s", [template])
+        desk.watcher.step()
+        monkeypatch.setattr(desk.watcher, "look", lambda: None)
+        desk.start("before", amount=1, payee="Sample")
+        desk.watcher.feed.looks.hurry()
+        desk.watcher.step()
+    desk.watcher.feed.looks.hurry()
+    desk.watcher.step()
+
+    assert set(Pause.objects.values_list("thread_id", flat=True)) == {template, "before/2", "twice/slow"}
