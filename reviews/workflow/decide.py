@@ -56,9 +56,8 @@ def require_decidable(user: User, pause: Pause, digest: str) -> None:
     if digest != pause.digest:
         proposal = standing_verdict(pause)
         if proposal and binding(pause, str(proposal.id)) == pause.digest:
-            raise Conflict(
-                f"{signers(proposal)[0]} {past(proposal.kind, proposal.in_part)} this after you opened it. Review it again."
-            )
+            done = past(proposal.kind, proposal.in_part)
+            raise Conflict(f"{signers(proposal)[0]} {done} this after you opened it. Review it again.")
         raise Conflict(
             "The digest is stale: the payload is no longer the one that you reviewed. Review it again."
         )
@@ -88,7 +87,8 @@ def past(kind: str, in_part: bool = False) -> str:
 def why_closed(pause: Pause) -> str:
     verdict = standing_verdict(pause)
     if verdict and verdict.decided_at and pause.status not in (Status.WITHDRAWN, Status.ENDED):
-        return f"This pause was already {past(verdict.kind, verdict.in_part)} by {' and '.join(signers(verdict))}."
+        done = past(verdict.kind, verdict.in_part)
+        return f"This pause was already {done} by {' and '.join(signers(verdict))}."
     return f"This pause is {pause.get_status_display().lower()}. {pause.reason}".strip()
 
 

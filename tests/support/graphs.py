@@ -87,7 +87,10 @@ def gate(name, payload):
     point(f"taken-{name}")
     if answer.get("approved") if isinstance(answer, dict) else answer is True:
         note("effect", answer["payload"] if cue("acts-on-payload") else payload)
-        note("acted", {"on": answer["verdict_id"] if isinstance(answer, dict) else None, "payload": payload})
+        note(
+            "acted",
+            {"on": answer.get("verdict_id") if isinstance(answer, dict) else None, "payload": payload},
+        )
     point(f"after-{name}")
     return name
 

@@ -53,20 +53,31 @@ def _side(value: Value, tag: str) -> str:
 
 
 def _texts(before: str, after: str) -> tuple[str, str]:
-    start = max(len(commonprefix([before, after])) - _CONTEXT, 0)  # noqa: RUF071
-    end = max(len(commonprefix([before[start:][::-1], after[start:][::-1]])) - 2 * _CONTEXT, 0)  # noqa: RUF071
-    old, new = before[start : len(before) - end], after[start : len(after) - end]
-    if max(len(old), len(new)) > markup.LONG:
-        sides = [f"<del>{markup.block(old)}</del>", f"<ins>{markup.block(new)}</ins>"]
-    else:
-        sides = [
-            f'<div class="block">{side}</div>' for side in _words(_WORD.findall(old), _WORD.findall(new))
-        ]
-    one, other = (f"{_unchanged(start)}{side}{_unchanged(end)}" for side in sides)
-    return one, other
+    """The stretch that differs, from word to word, with some of what stands around it."""
+    lead = before[: _shared(before, after)]
+    lead = lead[: len(lead) - _stub(lead[:-_CONTEXT:-1])]
+    tail = before[len(before) - _shared(before[len(lead) :][::-1], after[len(lead) :][::-1]) :]
+    tail = tail[_stub(tail[:_CONTEXT]) :]
+    old, new = (text[len(lead) : len(text) - len(tail)] for text in (before, after))
+    start = f'{_unchanged(len(lead) - _CONTEXT)}<div class="block">{markup.text(lead[-_CONTEXT:])}'
+    end = f"{markup.text(tail[:_CONTEXT])}</div>{_unchanged(len(tail) - _CONTEXT)}"
+    one, other = _words(old, new)
+    return start + one + end, start + other + end
 
 
-def _words(old: list[str], new: list[str]) -> tuple[str, str]:
+def _shared(one: str, other: str) -> int:
+    return len(commonprefix([one, other]))  # noqa: RUF071
+
+
+def _stub(text: str) -> int:
+    """The length of the word that a text starts with."""
+    return found.end() if (found := re.match(r"\w+", text)) else 0
+
+
+def _words(before: str, after: str) -> tuple[str, str]:
+    if max(len(before), len(after)) > markup.LONG:
+        return f"<del>{markup.block(before)}</del>", f"<ins>{markup.block(after)}</ins>"
+    old, new = _WORD.findall(before), _WORD.findall(after)
     steps = [("replace", 0, len(old), 0, len(new))]
     if max(len(old), len(new)) <= _MOST_WORDS:
         steps = list(SequenceMatcher(None, old, new).get_opcodes())
@@ -82,4 +93,4 @@ def _marked(words: list[str], tag: str) -> str:
 
 
 def _unchanged(count: int) -> str:
-    return f'<p class="muted">{count:,} unchanged characters</p>' if count else ""
+    return f'<p class="muted">{count:,} unchanged characters</p>' if count > 0 else ""
