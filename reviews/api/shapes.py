@@ -46,7 +46,7 @@ class PauseSummary(BaseModel):
     @classmethod
     def of(cls, pause: Pause, **more: Any) -> Self:
         claimant = pause.claimant
-        worked_out = {
+        worked_out: dict[str, Any] = {
             "verdicts": pause.offers if pause.status == Status.PENDING else [],
             "claimed_by": claimant.email if claimant else None,
             "claimed_until": pause.claimed_until if claimant else None,

@@ -1,8 +1,8 @@
 from django.contrib.auth.decorators import login_not_required
 from django.urls import URLPattern, include, path
-from ninja import NinjaAPI
+from ninja import NinjaAPI, Swagger
 
-from reviews.api import pauses, verdicts
+from reviews.api import events, operations, pauses, verdicts
 from reviews.api.base import ExactJson, Token, explain_refusals
 
 api = NinjaAPI(
@@ -12,9 +12,11 @@ api = NinjaAPI(
     urls_namespace="api",
     auth=Token(),
     parser=ExactJson(),
+    # Its files come with django-ninja. By default it would send the schema's address to swagger.io.
+    docs=Swagger(settings={"validatorUrl": None}),
 )
 explain_refusals(api)
-for module in (pauses, verdicts):
+for module in (pauses, verdicts, operations, events):
     api.add_router("", module.router)
 
 _routes, *_ = api.urls

@@ -10,6 +10,7 @@ from django.conf import settings
 from procrastinate import Blueprint, JobContext
 
 from reviews.workflow import cleanup, mail, sweep, webhooks
+from reviews.workflow.auditlog import search
 from reviews.workflow.dispatch import Dispatcher
 
 blueprint = Blueprint()
@@ -47,6 +48,13 @@ def notify(context: JobContext, timestamp: int) -> None:
     _alone(context, "mail", mail.send)
     for name in settings.CONFIG.webhooks:
         _alone(context, f"webhook {name}", partial(webhooks.send, name))
+
+
+@blueprint.periodic(cron="* * * * * */10")
+@blueprint.task(name="index_events", pass_context=True)
+def index_events(context: JobContext, timestamp: int) -> None:
+    """Twice: the second starts after the last event that the first indexed."""
+    _alone(context, "index", search.on_timer)
 
 
 @blueprint.periodic(cron="*/10 * * * *")

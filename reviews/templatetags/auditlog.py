@@ -1,0 +1,69 @@
+"""Events in words, for the audit log's pages."""
+
+from collections.abc import Iterable
+from html import escape
+from urllib.parse import quote
+
+from django import template
+from django.utils.safestring import SafeString
+
+from reviews.models import Event
+from reviews.payloads.text import one_line
+from reviews.templatetags.pausedesk import exact, moment
+from reviews.workflow.audit import Fact
+from reviews.workflow.decide import past
+
+register = template.Library()
+
+_TONES = {
+    "delivered": "success",
+    "failed": "error",
+    "in_doubt": "error",
+    "ended": "warning",
+    "erased": "warning",
+}
+_SAID = {"opened": "Paused", "revised": "Asked again", "erased": "Payloads erased"}
+
+
+@register.filter
+def spaced(name: str) -> str:
+    return name.replace("_", " ").capitalize()
+
+
+@register.filter
+def listed(fact: Fact) -> Fact:
+    return ", ".join(fact) if isinstance(fact, list) else fact
+
+
+@register.filter
+def happened(event: Event) -> str:
+    facts = event.facts
+    if event.kind == "decided" and "verdict" in facts:
+        return past(facts["verdict"], facts.get("in_part", False)).capitalize()
+    if event.kind == "signed" and "approvers" in facts:
+        return f"Signed ({len(facts['approvers'])} of {facts['needed']})"
+    return _SAID.get(event.kind) or spaced(event.kind)
+
+
+@register.filter
+def event_tone(event: Event) -> str:
+    return _TONES.get(event.kind, "")
+
+
+@register.simple_tag
+def event_rows(events: Iterable[Event]) -> SafeString:
+    return SafeString("".join(map(_row, events)))
+
+
+def _row(event: Event) -> str:
+    about = escape(str(event.facts.get("email", "")))
+    if event.thread_id:
+        named = " · ".join(filter(None, (event.graph, event.action)))
+        address = f"/audit/?thread_id={quote(event.thread_id, '')}"
+        link = f'<a href="{address}">{exact(one_line(event.thread_id, 80))}</a>'
+        about = f'{link} <bdi class="muted">{escape(named)}</bdi>'
+    return (
+        f'<tr><th scope="row"><a class="badge {event_tone(event)}" href="/audit/{event.seq}/">'
+        f"{escape(happened(event))}</a></th><td>{escape(event.actor)}</td><td>{about}</td>"
+        f'<td class="muted">{moment(event.at)}</td><td class="muted">{event.seq}</td></tr>'
+    )

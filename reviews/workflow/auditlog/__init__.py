@@ -1,0 +1,1 @@
+"""Reading, searching, exporting, verifying and erasing what `workflow.audit` writes."""
