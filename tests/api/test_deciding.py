@@ -2,6 +2,9 @@ from datetime import date
 from decimal import Decimal
 
 import pytest
+from django.db import transaction
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from pydantic import SecretStr
 
 from reviews.models import Verdict
@@ -141,3 +144,33 @@ def test_a_session_is_no_token(desk, client, ana):
     for headers in ({}, {"Authorization": "Bearer wrong"}):
         refused = client.get("/api/v1/pauses", headers=headers)
         assert (refused.status_code, refused["WWW-Authenticate"]) == (401, "Bearer")
+
+
+def test_no_edit_or_answer_is_a_server_error(editable, api, ana):
+    """Generated requests rarely get past the digest, so these start from a true one."""
+    payload = {
+        "sum": Decimal(1),
+        "count": 1,
+        "rate": 0.5,
+        "on": date(2030, 1, 1),
+        "tags": {"a"},
+        "more": None,
+    }
+    pause, caller = editable.pause(payload=payload), api(ana)
+    shown = caller.get(f"pauses/{pause.id}").json()["payload"]
+    texts = st.sampled_from(["\0", "\ud800", "NaN", "sNaN", "1e999999999", "", "$"]) | st.text(max_size=3)
+    scalars = st.none() | st.booleans() | st.integers() | st.floats() | texts
+    anything = st.recursive(scalars, lambda x: st.lists(x) | st.dictionaries(texts, x), max_leaves=3)
+    edits = st.dictionaries(st.sampled_from(list(shown)) | texts, anything, max_size=2).map(shown.__or__)
+    optional = {"notes": texts, "answer": anything}
+    verdicts = st.sampled_from(["edit", "edit", "approve", "answer"])
+
+    @settings(max_examples=150, derandomize=True, deadline=None, database=None)
+    @given(st.fixed_dictionaries({"verdict": verdicts, "payload": edits | anything}, optional=optional))
+    def send(body):
+        with transaction.atomic():
+            status = caller.post(f"pauses/{pause.id}/verdict", digest=pause.digest, **body).status_code
+            transaction.set_rollback(True)
+        assert status in (202, 422)
+
+    send()
