@@ -102,6 +102,9 @@ document.addEventListener("click", (event) => {
   if (!event.target.closest(".more")) $(".more[open]")?.removeAttribute("open");
 });
 
+// Set only now, because a page's load would act on it too.
+document.addEventListener("beforetoggle", ({ target }) => target.querySelector("textarea")?.setAttribute("autofocus", ""), true);
+
 document.addEventListener("input", ({ target }) => {
   if (target.matches("#review :is(textarea, input, select):not([type=radio], #to)")) $("#pane").dataset.unsaved = "";
 });

@@ -5,11 +5,11 @@ from datetime import timedelta
 from uuid import UUID
 
 from django.db import connection
-from django.db.models import Exists, F, OuterRef, Q
+from django.db.models import F
 from django.utils import timezone
 
-from reviews.models import Event, Pause, Signature, User, Verdict
-from reviews.models.pauses import CAME_BACK, IS_PENDING
+from reviews.models import Event, Pause, User, Verdict
+from reviews.models.pauses import IS_PENDING
 from reviews.payloads.diff import MISSING
 from reviews.payloads.values import Value
 from reviews.workflow import access, contents
@@ -19,6 +19,17 @@ MOST_RETURNS = 3
 RETURNS_LAST = timedelta(days=4)  # over a long weekend
 _MOST_COMPARED = 20
 
+_SIGNED = """
+SELECT FROM reviews_verdict v JOIN reviews_signature s ON s.verdict_id = v.id
+WHERE v.pause_id = p.id AND s.email = %(email)s
+"""
+# Asked by every poll and seldom answered, so it is spared the ORM. The first condition is `CAME_BACK`.
+RETURNS = f"""
+SELECT id FROM reviews_pause p
+WHERE (status IN ('failed', 'in_doubt') OR status = 'pending' AND revision > 1) AND changed_at > %(since)s
+  AND EXISTS ({_SIGNED}) AND (status = 'pending') <> EXISTS ({_SIGNED} AND v.revision = p.revision)
+ORDER BY changed_at DESC LIMIT {MOST_RETURNS}
+"""
 PLACES = """
 SELECT id, place, total FROM unnest(%s::text[]) AS t (thread) CROSS JOIN LATERAL (
     SELECT id, row_number() OVER (ORDER BY paused_at, id) AS place, count(*) OVER () AS total
@@ -66,13 +77,12 @@ def earlier_rejection(user: User, pause: Pause) -> Rejection | None:
 
 def returns(user: User) -> list[Pause]:
     """Pauses that this person signed, and that have since failed, fallen into doubt or come back changed."""
-    mine = Signature.objects.filter(email=user.email, verdict__pause=OuterRef("id"))
-    on_this_revision = Exists(mine.filter(verdict__revision=OuterRef("revision")))
-    found = access.pauses(user).filter(CAME_BACK, changed_at__gt=timezone.now() - RETURNS_LAST)
-    found = found.filter(
-        (IS_PENDING & Exists(mine) & ~on_this_revision) | (~IS_PENDING & Q(on_this_revision))
-    )
-    return list(found.only("thread_id", "preview", "status").order_by("-changed_at")[:MOST_RETURNS])
+    with connection.cursor() as cursor:
+        cursor.execute(RETURNS, {"email": user.email, "since": timezone.now() - RETURNS_LAST})
+        ids = [pause_id for (pause_id,) in cursor.fetchall()]
+    if not ids:
+        return []
+    return list(access.pauses(user).filter(id__in=ids).defer("search").order_by("-changed_at"))
 
 
 def places(pauses: list[Pause]) -> dict[UUID, tuple[int, int]]:

@@ -73,7 +73,7 @@ def after(user: User, filters: Filters, cursor: str = "") -> QuerySet[Pause]:
     return found.filter(RawSQL(beyond, _position(cursor), BooleanField()))
 
 
-def next_to_decide(user: User, filters: Filters, decided: Pause) -> Pause | None:
+def next_to_decide(user: User, filters: Filters, decided: Pause | None = None) -> Pause | None:
     """The first pause after `decided`, or else from the top, that waits for this person's verdict."""
     signed = Signature.objects.filter(
         email=user.email,
@@ -83,7 +83,7 @@ def next_to_decide(user: User, filters: Filters, decided: Pause) -> Pause | None
     )
     is_free = Q(claimed_until=None) | Q(claimed_until__lte=timezone.now()) | Q(claimed_by=user)
     conditions = (access.decidable(user), is_free, Q(signatures_given=0) | ~Exists(signed), ~Q(offers=[]))
-    for cursor in (cursor_of(decided, filters), ""):
+    for cursor in (cursor_of(decided, filters), "") if decided else ("",):
         found = after(user, filters, cursor).filter(*conditions).exclude(requested_by=user.email)
         if pause := found.only("thread_id").first():
             return pause

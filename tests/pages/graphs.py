@@ -5,6 +5,7 @@ from typing import Annotated, TypedDict
 
 from langchain_core.messages import AIMessage
 from langgraph.channels import DeltaChannel
+from langgraph.checkpoint.serde.encrypted import EncryptedSerializer
 from langgraph.graph import START, MessagesState, StateGraph
 from langgraph.types import interrupt
 from pydantic import BaseModel
@@ -49,3 +50,4 @@ def chatting(schema):
 
 
 chat, delta = chatting(Chat), chatting(DeltaChat)
+serializer = EncryptedSerializer.from_pycryptodome_aes(key=b"sample key 16 by")

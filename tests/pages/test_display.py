@@ -108,7 +108,8 @@ def test_hidden_characters_are_spelled_out_even_as_markdown_entities():
 
 
 def test_markdown_loads_nothing_and_hides_nothing():
-    source = "# Plan\n\n![x](https://example.com/x.png) [run](javascript:alert(1)) <!-- aside -->\n\n[ref]: /hidden"
+    source = "# Plan\n\n![x](https://example.com/x.png) [run](javascript:alert(1))"
+    source += " <!-- aside -->\n\n[ref]: /hidden"
     page = Parser(markup.prose(source)).root
 
     assert not page.all("img")

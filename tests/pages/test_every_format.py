@@ -68,6 +68,13 @@ def test_what_each_button_sends_is_shown_without_secrets(desk, as_ana):
     assert all("hush" not in one.html for one in (page, sends, page.follow("Raw JSON")))
 
 
+def test_a_large_payload_is_not_repeated_for_each_button(desk, as_ana):
+    page = as_ana.open(desk.pause(payload={"action": "publish", "body": "word " * 50_000}))
+
+    assert page.html.count("word ") == 50_000
+    assert page.follow("What each button sends").pane.text.count("(exactly as in the payload)") == 4
+
+
 def test_a_pause_with_no_format_names_its_line_of_config_and_offers_nothing(desk, as_ana):
     desk.configure("plain", format=None)
     page = as_ana.open(desk.pause())

@@ -59,7 +59,7 @@ def test_a_verdict_leads_to_the_next_pause_that_this_person_can_decide(desk, as_
     assert fourth.one("#receipt").text == "recorded, delivering Approved by you: Second?"
     first = fourth.press("#approve")
     assert first.heading == "First?"
-    assert first.press("#approve").heading == "1 pause is waiting"
+    assert first.press("#approve").heading == "You have done all that you can"
 
 
 def test_a_verdict_keeps_to_the_filter(desk, as_ana):

@@ -1,13 +1,16 @@
 """The pages say what became of a pause, and what went before it."""
 
 import pytest
+from langgraph.checkpoint.postgres import PostgresSaver
 
 from reviews.models import Content
 from reviews.runtime import history
 from reviews.workflow import agents
 from reviews.workflow.links import thread_path
+from tests.pages.graphs import serializer
 from tests.pages.visitor import Visitor
 from tests.support.desk import WIRE
+from tests.support.graphs import plain
 
 CHATS = "".join(
     f'[graphs.{name}]\npath = "tests.pages.graphs:{name}"\nthread_prefix = "{name}/"\nformat = "bool"\n'
@@ -49,7 +52,7 @@ def test_a_failure_finds_its_reviewer_and_only_an_operator_gets_the_error_and_re
     assert "The delivery failed." in plain.one("#standing").text
     assert "told to raise" not in plain.html
     assert not plain.all(".remedy")
-    assert "ConnectionError: told to raise at taken-ask" in full.pane.text
+    assert full.all("summary")[1].text == "ConnectionError: told to raise at taken-ask"
     assert "it will happen twice" in full.one("#remedy-continue").text
 
     full.press("Continue the run")
@@ -155,3 +158,18 @@ def test_a_pause_whose_payload_was_erased_still_has_its_page(desk, as_ana):
     assert "An admin erased this thread's payloads." in page.one(".payload").text
     assert "Rejected by you" in page.one("#standing").text
     assert "Private." not in as_ana.open(desk.pause()).html
+
+
+def test_with_encrypted_checkpoints_values_are_on_the_review_and_nowhere_else(desk, as_ana, settings):
+    settings.ENV = settings.ENV.model_copy(update={"serializer": "tests.pages.graphs:serializer"})
+    with PostgresSaver.from_conn_string(desk.url) as saver:
+        saver.serde = serializer
+        config = {"configurable": {"thread_id": "plain/1", "scratch": str(desk.scratch)}}
+        plain.compile(checkpointer=saver).invoke({"payload": WIRE}, config)
+
+    page = as_ana.get(thread_path("plain/1"))
+
+    assert page.heading == "40.00 will be wired to Sample Supplies."
+    assert "Sample" not in page.one("title").text + as_ana.get().html
+    assert as_ana.get(q="supplies").queue == []
+    agents.checkpoints().pool.drain()

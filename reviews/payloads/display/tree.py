@@ -16,11 +16,13 @@ EVIDENCE_HEADS = {"crop": "Source", "ocr": "Raw OCR text", "confidence": "Confid
 _NEEDS_QUOTES = re.compile(
     r"(?is)|\s.*|.*\s|true|false|null|none|nan|-?infinity|\[\]|\{\}|[-+]?[\d.]+(e[-+]?\d+)?"
 )
+_JOINED_SCRIPT = re.compile("[\u0590-\u0dff]")  # These scripts read badly at a fixed width.
 _SQL_START = re.compile(r"(?i)\s*(select|insert|update|delete|with|alter|drop|create|truncate|grant)\s")
 _CODE_KEYS = {"code", "script", "command", "cmd", "patch", "diff", "sql", "source_code", "html"}
 _SQL_KEYS = {"sql", "query", "statement"}
 _PROSE_KEYS = {"description", "plan", "summary", "markdown", "report", "details", "reason", "instructions"}
 _LETTER_KEYS = {"body", "text", "content", "message"}
+_ENCODER = json.JSONEncoder(ensure_ascii=False)
 _MOST_LISTED = 50
 _MOST_INDENTED = 500_000  # characters; Python indents JSON slowly
 
@@ -50,7 +52,8 @@ def scalar(value: Value) -> str:
     """A value on one line. Text that could pass for something else is quoted; other types are named."""
     if isinstance(value, str):
         quoted = " quoted" if _NEEDS_QUOTES.fullmatch(value) else ""
-        return f'<bdi class="exact{quoted}">{markup.text(value)}</bdi>'
+        joined = " joined" if _JOINED_SCRIPT.search(value) else ""
+        return f'<bdi class="exact{quoted}{joined}">{markup.text(value)}</bdi>'
     if isinstance(value, CONTAINERS):
         return f'<span class="exact literal">{markup.text(_dumps(to_json(value)))}</span>'
     shown = f'<span class="exact literal">{markup.text(as_text(value))}</span>'
@@ -76,9 +79,10 @@ def any_value(value: Value, key: Value = None) -> str:
 
 
 def raw_json(value: Value) -> str:
+    """Indented, or if that would be slow, with a line for each record."""
     plain = to_json(value)
     text = _dumps(plain)
-    text = _dumps(plain, indent=2) if len(text) <= _MOST_INDENTED else text
+    text = _dumps(plain, indent=2) if len(text) <= _MOST_INDENTED else _by_lines(plain)
     return markup.block(text, "code")
 
 
@@ -144,6 +148,15 @@ def _text(value: str, key: Value) -> str:
 def _image(source: str, caption: str) -> str:
     alt = escape(visible(caption))
     return f'<details class="crop"><summary title="Zoom"><img src="{source}" alt="{alt}"></summary></details>'
+
+
+def _by_lines(plain: Value, depth: int = 0) -> str:
+    if isinstance(plain, list):
+        return "[\n" + ",\n".join(map(_ENCODER.encode, plain)) + "\n]"
+    if isinstance(plain, dict) and depth < 3:
+        pairs = (f"{_dumps(key)}: {_by_lines(item, depth + 1)}" for key, item in plain.items())
+        return "{\n" + ",\n".join(pairs) + "\n}"
+    return _dumps(plain)
 
 
 def _dumps(plain: Value, indent: int | None = None) -> str:

@@ -40,6 +40,14 @@ class Frame:
         return replace(self.listing, after=self.page.next).inbox_url if self.page.next else ""
 
     @cached_property
+    def start_url(self) -> str:
+        """Someone who has just run out of reviews is not sent round those that need another person."""
+        first = next(iter(self.page.pauses), None)
+        if first and self.done:
+            first = queue.next_to_decide(self.user, self.listing.filters)
+        return self.listing.review_url(first) if first else ""
+
+    @cached_property
     def waiting(self) -> int:
         return queue.count(self.user, queue.Filters())
 

@@ -10,12 +10,15 @@ from django.utils.safestring import SafeString
 from reviews.payloads.choices import ActionChoice, Choice, Kind, Stamp
 from reviews.payloads.diff import MISSING, changes
 from reviews.payloads.display import differences, tree
+from reviews.payloads.display.rows import is_brief
 from reviews.payloads.display.sections import Section, sections
-from reviews.payloads.values import Invalid, Value
+from reviews.payloads.encoding import encode
+from reviews.payloads.values import Invalid, Value, at
 from reviews.payloads.wording import Wording, action_wording
 from reviews.workflow.terms import Terms
 
 _MOST_OPTIONS_SENT = 20
+_MOST_REPEATED = 200_000  # bytes
 _AT_A_BREAKPOINT = {
     "approve": "No value is sent. The run goes on from this state.",
     "edit": "The keys that you change are written to the state, and the run goes on.",
@@ -81,7 +84,8 @@ class Proposal:
     @cached_property
     def parts(self) -> list[Part]:
         found = changes(self.terms.question.payload, self.payload) if self.choice else []
-        changed, made = {change.path for change in found}, []
+        changed = {change.path[: depth + 1] for change in found for depth in range(len(change.path))}
+        made = []
         chosen = self.choice.actions if self.choice and len(self.choice.actions) > 1 else ()
         for index, section in enumerate(self.sections):
             table = SafeString(tree.table(section.rows, changed) if section.rows else "")
@@ -137,6 +141,18 @@ class Proposal:
         assert self.terms.format is not None
         stamp = Stamp("(given when you decide)", tuple(approvers), timezone.now().replace(microsecond=0))
         try:
-            return Sending(button, self.terms.format.resume(self.terms.format.check(choice), stamp))
+            value = self.terms.format.resume(self.terms.format.check(choice), stamp)
         except Invalid as error:
             return Sending(button, remark=f"This cannot be sent. {error.message}")
+        return Sending(button, self._abridged(value))
+
+    def _abridged(self, value: Value) -> Value:
+        """The `verdict` format holds the payload twice, which is too much of a large one."""
+        if not isinstance(value, dict) or len(encode(self.payload)) <= _MOST_REPEATED:
+            return value
+        wholes = [self.payload, *(at(self.payload, action.path) for action in self.terms.actions)]
+        parts = [part for whole in wholes if isinstance(whole, dict) for part in whole.values()]
+        shown = {id(part) for part in (*wholes, *parts) if not is_brief(part)}
+        return {
+            key: "(exactly as in the payload)" if id(item) in shown else item for key, item in value.items()
+        }

@@ -1,5 +1,6 @@
 """One pause as its page shows it. The template reads only what it needs."""
 
+import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -20,6 +21,8 @@ from reviews.workflow import access, contents, history, recover
 from reviews.workflow.decide import choice_of
 from reviews.workflow.errors import Refused, Unavailable
 from reviews.workflow.terms import Terms, terms_of
+
+_EXCEPTION = re.compile(r"^[\w.]+(?:: .*)?$", re.MULTILINE)
 
 
 class Review:
@@ -130,6 +133,12 @@ class Review:
             return recover.trouble(self.pause) if self.user.is_operator else None
         except Refused as refusal:
             return str(refusal)
+
+    @property
+    def error_line(self) -> str:
+        """The line of the traceback that names the exception. Notes may follow it."""
+        error = self.trouble.error if isinstance(self.trouble, recover.Trouble) else ""
+        return str([error.strip().rpartition("\n")[2], *_EXCEPTION.findall(error)][-1])
 
     @property
     def ending(self) -> str:

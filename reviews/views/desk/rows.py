@@ -1,4 +1,4 @@
-"""The rows of the queue. They are built here and not in a template, which took half of the inbox's time."""
+"""The rows of the queue. Every open page polls them, so they skip the template engine."""
 
 from collections.abc import Iterator
 from datetime import datetime, timedelta
