@@ -1,6 +1,8 @@
 from prometheus_client.parser import text_string_to_metric_families
+from psycopg.conninfo import make_conninfo
 
 from reviews.models import Heartbeat, Pause
+from reviews.workflow import agents
 
 
 def test_a_list_is_the_inbox_by_default_and_a_threads_list_is_its_history(desk, api, ana):
@@ -60,3 +62,15 @@ def test_metrics_count_open_pauses(desk, api, otto):
     figures = {(s.name, *s.labels.values()): s.value for family in families for s in family.samples}
     assert figures["pausedesk_pauses", "plain", "pending"] == 1
     assert figures["pausedesk_pauses", "plain", "failed"] == figures["pausedesk_workers",] == 0
+
+
+def test_without_the_checkpointer_the_stored_copy_is_served_and_says_so(desk, api, ana, settings):
+    pause, caller = desk.pause(), api(ana)
+    nowhere = make_conninfo(desk.url, dbname="no_such_database")
+    settings.ENV = settings.ENV.model_copy(update={"checkpoints_url": nowhere})
+
+    read = caller.get(f"pauses/{pause.id}").json()
+
+    assert (read["live"], bool(read["warning"]), read["digest"]) == (False, True, pause.digest)
+    assert caller.get("pauses", thread_id="plain/unseen").status_code == 503
+    agents.checkpoints().pool.close()

@@ -1,6 +1,7 @@
 from decimal import Decimal
 
 from django.db import connection
+from langgraph.checkpoint.serde.encrypted import EncryptedSerializer
 from pydantic import SecretStr
 
 from reviews.workflow.auditlog import export, reading
@@ -19,3 +20,6 @@ def tamper(statement):
         cursor.execute("ALTER TABLE reviews_event DISABLE TRIGGER USER")
         cursor.execute(statement)
         cursor.execute("ALTER TABLE reviews_event ENABLE TRIGGER USER")
+
+
+SERIALIZER = EncryptedSerializer.from_pycryptodome_aes(key=b"a sample key 16b")

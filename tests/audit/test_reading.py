@@ -9,7 +9,7 @@ from django.db import connection
 from django.utils import timezone
 
 from reviews.models import Event
-from reviews.workflow import audit
+from reviews.workflow import audit, contents
 from reviews.workflow.auditlog import reading, search, verify
 from tests.api.support import Caller
 from tests.audit.support import exported
@@ -149,3 +149,14 @@ def test_the_pages_and_the_api_docs_work_in_a_browser_under_the_policy(
     page.get_by_text("Recorded is not delivered").wait_for()
     assert complaints == []
     assert all(url.startswith((live_server.url, "data:")) for url in requested)
+
+
+def test_encrypted_payloads_are_exported_and_verified_but_never_indexed(otto, settings):
+    settings.ENV = settings.ENV.model_copy(update={"serializer": "tests.audit.support:SERIALIZER"})
+    for text in ("Quokka", "Quokka " * 5000):
+        audit.record("opened", "system", None, contents.store("thread", {"payload": text}))
+
+    assert (found(otto, search="quokka"), len(found(otto, search="opened"))) == ([], 2)
+    assert "quokka" not in schema_dump()
+    assert exported("jsonl").count("Quokka") == 5001
+    assert verify.table().hash == verify.whole_export(exported("jsonl").splitlines()).hash
