@@ -10,20 +10,22 @@ from langgraph.types import StateSnapshot
 from reviews.payloads.diff import same
 from reviews.payloads.values import Invalid
 from reviews.runtime.describe import keys_without_reducer
-from reviews.runtime.orders import Pass, Position
+from reviews.runtime.orders import Order, Pass, Position
 from reviews.runtime.reader import plain
 from reviews.runtime.threads import Thread
 
 MOST_UPDATES = 50
 
 
-def position(thread: Thread, state: StateSnapshot, resting: frozenset[str]) -> Position:
-    unsettled = tuple(task.name for task in state.tasks if task.id not in resting)
+def position(thread: Thread, state: StateSnapshot, order: Order) -> Position:
+    unsettled = tuple(task.name for task in state.tasks if task.id not in order.resting)
     if not _is_at_breakpoint(thread, state):
-        return Position(state.next, unsettled)
+        return Position(state.next, unsettled, bool(state.tasks) and not unsettled and not order.waiting)
     values = state.values if isinstance(state.values, dict) else {}
     editable = [key for key in keys_without_reducer(thread.graph) if key in values and _is_plain(values[key])]
-    return Position(state.next, unsettled, True, plain(state.values), tuple(editable))
+    return Position(
+        state.next, unsettled, at_breakpoint=True, state=plain(state.values), editable=tuple(editable)
+    )
 
 
 def edit(thread: Thread, state: StateSnapshot, order: Pass) -> str:

@@ -87,6 +87,7 @@ class End(Order):
 class Position:
     next: tuple[str, ...] = ()
     unsettled: tuple[str, ...] = ()  # the nodes that have neither finished nor asked anything
+    between_steps: bool = False  # every task has finished, but the step's checkpoint was never written
     at_breakpoint: bool = False
     state: Value = None  # only at a breakpoint
     editable: tuple[str, ...] = ()
@@ -94,7 +95,7 @@ class Position:
     @property
     def at_rest(self) -> bool:
         """Whether the run has reached its end or its next pause."""
-        return self.at_breakpoint or not self.unsettled
+        return self.at_breakpoint or not (self.unsettled or self.between_steps)
 
 
 Result = Literal[

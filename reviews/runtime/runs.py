@@ -43,7 +43,7 @@ class Run:
                 return self._pass(self.order, state)
             case End():
                 return self._end()
-        return Report("done", position=breakpoints.position(self.thread, state, self.order.resting))
+        return Report("done", position=breakpoints.position(self.thread, state, self.order))
 
     def _resume(self, order: Resume, state: StateSnapshot) -> Report:
         if misfit := self._misfit(state):
@@ -58,7 +58,7 @@ class Run:
         return self._invoke(Command(resume={order.interrupt_id: order.value}))
 
     def _continue(self, order: Continue, state: StateSnapshot) -> Report:
-        position = breakpoints.position(self.thread, state, order.resting)
+        position = breakpoints.position(self.thread, state, order)
         if not order.interrupt_id:
             if position.at_rest:  # invoking now would go through a breakpoint
                 return Report("done", position=position)

@@ -67,6 +67,8 @@ class Judge:
             return _delivered(report)
         if report.position and report.position.at_rest and self._has_moved_past():
             return _delivered(report)
+        if report.position and report.position.between_steps and self._has_moved_past():
+            return Again(Task.CONTINUE, f"{report.message} No step was in flight.")
         graph = settings.CONFIG.graphs.get(pause.graph)
         if graph and graph.idempotent and report.result == "lost" and self.queued.crashes < MOST_CRASHES:
             return Again(Task.CONTINUE, f"{report.message} The graph is declared idempotent.", crashed=True)

@@ -1,6 +1,7 @@
 import threading
 from datetime import timedelta
 
+import psycopg
 import pytest
 
 from reviews.gate.lock import thread_lock
@@ -216,3 +217,17 @@ def test_a_worker_that_lost_its_lock_cannot_hand_over_or_retry_what_another_has_
     pause.deliveries.update(handed_over_at=pause.paused_at)
     settle(delivery, Again(delivery.task, "It saw no handover."), None, {})
     assert pause.deliveries.get().finished_at is None
+
+
+def test_a_run_that_died_between_two_steps_is_carried_on_and_repeats_nothing(desk, monkeypatch):
+    pause = desk.pause()
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):  # noqa: PT012
+        patch.setattr("reviews.workflow.deliver.settle", lambda *_: 1 / 0)
+        desk.settle(pause)
+    with psycopg.connect(desk.url) as database:  # as if it had died before the step's checkpoint
+        database.execute("DELETE FROM checkpoints WHERE checkpoint_id > %s", [pause.checkpoint_id])
+    monkeypatch.setattr("reviews.workflow.deliver.RESTART_GRACE", timedelta(0))
+    desk.deliver()
+
+    assert Pause.objects.get().status == "delivered"
+    assert (desk.call(pause.thread_id, "get_state").tasks, desk.notes("effect")) == ((), [WIRE])
