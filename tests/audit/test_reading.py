@@ -75,6 +75,7 @@ def test_filters_and_search_find_their_events(edited, otto):
 @pytest.mark.parametrize("newest_first", [True, False])
 def test_a_search_pages_across_blocks_in_order(otto, monkeypatch, newest_first):
     monkeypatch.setattr(search, "BLOCK", 8)
+    monkeypatch.setattr(search, "FEW", 0)
     audit.append([audit.event("noted", "system", word="rare" if n % 3 == 0 else "") for n in range(1, 61)])
     listing = reading.Listing(otto, reading.Filters(search="rare"), newest_first)
     assert [row.seq for row in listing.rows(size=3)] == sorted(range(3, 61, 3), reverse=newest_first)

@@ -110,7 +110,7 @@ class Listing:
             events = events.filter(**{"seq__lt" if self.newest_first else "seq__gt": cursor})
         if not self._query:
             return events[:size]
-        if self.filters.thread_id or self.filters.pause_id:
+        if self._are_few:
             return search.among_few(events, self._query)[:size]
         first, last = self._span
         low, high = first or 0, head_seq() if last is None else last
@@ -120,6 +120,10 @@ class Listing:
         return events.filter(
             seq__in=search.find(events, self._query, start, stop, size) if low <= high else []
         )
+
+    @cached_property
+    def _are_few(self) -> bool:
+        return not self._matching.values("seq")[search.FEW :].exists()
 
     @cached_property
     def _query(self) -> str:

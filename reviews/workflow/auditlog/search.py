@@ -19,6 +19,7 @@ INDEX_LOCK = (0x70617573, 3)
 # GIN returns every match, in no order. Each event also carries the number of its block as a word,
 # so a search takes one block at a time and stops once it has a page, however common the word.
 BLOCK = 8192
+FEW = 2000
 _MOST_WORDS = 16
 # A reviewer could read a traceback word by word. The others repeat the payload, or hold ids and times.
 _UNSEARCHED = ("error", "schema", "resume")
@@ -95,7 +96,8 @@ def find(events: QuerySet[Event], query: str, start: int, stop: int, size: int) 
     except EmptyResultSet:
         return []
     blocks = (start // BLOCK, stop // BLOCK, 1 if start <= stop else -1)
-    with connection.cursor() as cursor:
+    with transaction.atomic(), connection.cursor() as cursor:
+        cursor.execute("SET LOCAL jit = off")  # The planner takes this for a costly query, worth compiling.
         cursor.execute(
             f"SELECT seq FROM generate_series(%s, %s, %s) AS block, LATERAL ({sql}) AS found LIMIT %s",
             [*blocks, *parameters, size],
