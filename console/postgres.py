@@ -1,4 +1,4 @@
-"""A private PostgreSQL for the demo and the tests, on loopback with a generated password."""
+"""A private PostgreSQL for the demo, development and the tests, on loopback with a generated password."""
 
 import atexit
 import fcntl
@@ -17,15 +17,22 @@ from pathlib import Path
 from typing import Any, Self
 
 import psycopg
+from platformdirs import user_data_path
 from psycopg import pq, sql
 
 from console.postgres_binaries import PostgresError, find_binaries, readable_by_all
 
-__all__ = ["LocalPostgres", "PostgresError", "free_port"]
+__all__ = ["LocalPostgres", "PostgresError", "free_port", "home"]
 
 PATIENCE = 60
 LOCALE = "C.UTF-8" if sys.platform == "linux" else "en_US.UTF-8"
 NOT_DURABLE = {"fsync": "off", "full_page_writes": "off"}
+
+
+def home() -> Path:
+    """Where local databases are kept. A project's .env has no say in it."""
+    given = os.environ.get("PAUSEDESK_HOME", "").strip()
+    return Path(given or user_data_path("pausedesk")).expanduser().resolve()
 
 
 def free_port() -> int:

@@ -1,35 +1,21 @@
-"""The key that signs sessions and password reset links."""
+"""The key that signs sessions."""
 
 import hashlib
 import logging
-import secrets
-from contextlib import suppress
-from pathlib import Path
-from tempfile import NamedTemporaryFile
 
+from django.apps import apps
+from django.conf import settings
 from django.core.cache import cache
-
-from reviews.config.errors import ConfigError
 
 logger = logging.getLogger(__name__)
 
 
-def kept_in(home: Path) -> str:
-    """Read the key, making it first if need be. Processes that start together all get the same one."""
-    path = home / "secret-key"
-    try:
-        if not path.exists():
-            home.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with NamedTemporaryFile("w", dir=home) as draft, suppress(FileExistsError):
-                print(secrets.token_urlsafe(48), file=draft, flush=True)
-                # A link appears whole, and only for the first to try.
-                path.hardlink_to(draft.name)
-        return path.read_text().strip()
-    except OSError as error:
-        raise ConfigError(
-            f"Cannot keep the secret key in {home}: {error.strerror}. "
-            "Set PAUSEDESK_SECRET_KEY, or PAUSEDESK_HOME to a directory that can be written."
-        ) from None
+def adopt() -> None:
+    """With no PAUSEDESK_SECRET_KEY, take the database's. The first process to ask leaves its own there."""
+    if not settings.ENV.secret_key:
+        keys = apps.get_model("reviews.SecretKey").objects  # This module is imported before the models are.
+        shared, _ = keys.get_or_create(name="sites", defaults={"value": settings.SECRET_KEY})
+        settings.SECRET_KEY = shared.value
 
 
 def compare_with_other_sites(key: str) -> None:
@@ -38,6 +24,6 @@ def compare_with_other_sites(key: str) -> None:
     if cache.get("secret-key", ours) != ours:
         logger.warning(
             "The last site on this database had another secret key, so its sessions are void here. "
-            "Sites that run side by side must share PAUSEDESK_SECRET_KEY or PAUSEDESK_HOME."
+            "Give every site the same PAUSEDESK_SECRET_KEY, or give it to none."
         )
     cache.set("secret-key", ours, timeout=None)

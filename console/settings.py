@@ -4,7 +4,7 @@ import secrets
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from console import secret_key, smtp
+from console import smtp
 from console.database.address import django_database
 from reviews.config import environment, file
 from reviews.config.environment import Environment
@@ -98,7 +98,8 @@ DATA_UPLOAD_MAX_MEMORY_SIZE = 40 * 2**20
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 100_000
 DATA_UPLOAD_MAX_NUMBER_FILES = 0
 
-SECRET_KEY = ENV.secret_key or (secret_key.kept_in(ENV.home) if DATABASES else secrets.token_urlsafe(48))
+# The random one lasts until the tables can be read, when `secret_key.adopt` puts in the shared one.
+SECRET_KEY = ENV.secret_key or secrets.token_urlsafe(48)
 ALLOWED_HOSTS = [f"[{_host}]" if ":" in _host else _host, "localhost", "127.0.0.1", "[::1]"]
 CSRF_TRUSTED_ORIGINS = [ENV.base_url]
 CSRF_FAILURE_VIEW = "console.errors.csrf_failure"

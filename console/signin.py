@@ -21,6 +21,7 @@ from console import errors
 from reviews.models import User
 from reviews.workflow import people
 from reviews.workflow.errors import Refused
+from reviews.workflow.password_tokens import PasswordTokens
 
 logger = logging.getLogger(__name__)
 
@@ -33,6 +34,10 @@ class Accounts(DefaultAccountAdapter):  # type: ignore[misc]
 
     def is_open_for_signup(self, request: HttpRequest) -> bool:
         return False
+
+    def is_safe_url(self, url: str) -> bool:
+        """Django refuses an address of over 2,048 characters, as the link to a thread can be."""
+        return url.startswith("/threads/") or bool(super().is_safe_url(url))
 
     def respond_user_inactive(self, request: HttpRequest, user: User) -> HttpResponse:
         return errors.page(request, 403, "An admin can let you back in.", "This account has been deactivated")
@@ -76,6 +81,7 @@ def _mail_link(person: User) -> None:
 
 class ChoosePassword(PasswordResetConfirmView):
     template_name = "account/choose_password.html"
+    token_generator = PasswordTokens()
 
     def get_user(self, uidb64: str) -> Any:
         person = super().get_user(uidb64)

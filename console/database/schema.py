@@ -10,6 +10,7 @@ from django.core.management import call_command
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
+from console import secret_key
 from console.database.address import SCHEMA, variable
 from reviews.config.errors import ConfigError
 
@@ -19,13 +20,14 @@ MIGRATION_LOCK = (0x70617573, 0x6D696772)
 
 
 def migrate() -> None:
-    """Apply what is missing. With nothing missing this runs no DDL, and so needs no right to."""
+    """Apply what is missing, and take up the shared key. With nothing missing this runs no DDL."""
     with migration_lock():
         executor = MigrationExecutor(connection)
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             logger.info("Updating the tables in schema %s.", SCHEMA)
             call_command("migrate", verbosity=0, skip_checks=True)
         call_command("createcachetable", verbosity=0)
+        secret_key.adopt()
     connection.close()
 
 

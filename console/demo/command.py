@@ -11,11 +11,10 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import psycopg
-from platformdirs import user_data_path
 
 from console.demo import records
 from console.demo.launcher import launcher
-from console.postgres import LocalPostgres, PostgresError, free_port
+from console.postgres import LocalPostgres, PostgresError, free_port, home
 from reviews.config.errors import ConfigError
 
 HOST, USUAL_PORT = "127.0.0.1", 8000
@@ -46,8 +45,7 @@ class Stop:
 def run(argv: list[str]) -> int:
     options, stop = _parser().parse_args(argv), Stop()
     port = _port(options.port)
-    home = os.environ.get("PAUSEDESK_HOME", "").strip() or user_data_path("pausedesk")
-    directory = Path(home).expanduser().resolve() / "demo"
+    directory = home() / "demo"
     try:
         with ExitStack() as stack:
             _leave_the_users_project(directory)
@@ -89,7 +87,7 @@ def _leave_the_users_project(directory: Path) -> None:
     # Settings are read whatever the case of their names.
     for name in [name for name in os.environ if name.upper().startswith(FOREIGN)]:
         del os.environ[name]
-    os.environ.update(PAUSEDESK_HOME=str(directory), PAUSEDESK_EMAIL_URL="demo:", PAUSEDESK_LOG_LEVEL=level)
+    os.environ.update(PAUSEDESK_EMAIL_URL="demo:", PAUSEDESK_LOG_LEVEL=level)
     directory.mkdir(mode=0o700, parents=True, exist_ok=True)
     os.chdir(directory)
 

@@ -4,7 +4,6 @@ from pathlib import Path
 from typing import Literal, Self
 from urllib.parse import urlsplit
 
-from platformdirs import user_data_path
 from pydantic import Field, HttpUrl, ValidationError, field_validator, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
@@ -25,7 +24,6 @@ class Environment(BaseSettings):
     database_url: str = Field(default="", repr=False)
     serializer: str = ""
     config: Path | None = None
-    home: Path = Field(default_factory=lambda: user_data_path("pausedesk"))
     base_url: str = "http://127.0.0.1:8000"  # never ends in a slash; unless given, `serve` puts in its port
     proxies: int | None = Field(default=None, ge=0)
     secret_key: str = Field(default="", repr=False)
@@ -57,7 +55,7 @@ class Environment(BaseSettings):
     def _any_case(cls, word: str) -> str:
         return word.strip().lower()
 
-    @field_validator("config", "home")
+    @field_validator("config")
     @classmethod
     def _from_home(cls, path: Path | None) -> Path | None:
         return path and path.expanduser()
@@ -99,3 +97,5 @@ def read() -> Environment:
         raise ConfigError(f"{name}{first['msg'].removeprefix('Value error, ')}.") from None
     except UnicodeDecodeError:
         raise ConfigError(".env: the file is not UTF-8 text. Save it as UTF-8.") from None
+    except OSError as error:
+        raise ConfigError(f".env: {error.strerror}.") from None

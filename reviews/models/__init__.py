@@ -1,5 +1,6 @@
 from reviews.models.audit import Content, Event, EventWords
 from reviews.models.health import Graph, Heartbeat
+from reviews.models.keys import SecretKey
 from reviews.models.outlets import Outlet
 from reviews.models.pauses import Pause, Status
 from reviews.models.people import Role, Token, User
@@ -15,6 +16,7 @@ __all__ = [
     "Outlet",
     "Pause",
     "Role",
+    "SecretKey",
     "Signature",
     "Status",
     "Token",

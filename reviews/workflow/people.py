@@ -13,7 +13,6 @@ from datetime import timedelta
 from django.conf import settings
 from django.contrib.auth.hashers import make_password
 from django.contrib.auth.password_validation import validate_password
-from django.contrib.auth.tokens import default_token_generator
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 from django.db import connection, transaction
@@ -23,6 +22,7 @@ from django.utils.http import urlsafe_base64_encode
 from reviews.models import Role, Token, User
 from reviews.workflow import access, audit
 from reviews.workflow.errors import Conflict, Forbidden, NotFound, Refused
+from reviews.workflow.password_tokens import PasswordTokens
 
 COMMAND_LINE, PROVIDER = "command line", "identity provider"
 PEOPLE_LOCK = (0x70617573, 0x70656F70)
@@ -127,7 +127,7 @@ def password_link(actor: User | None, person: User) -> str:
         if not (person.is_active and person.may_have_password):
             raise Refused(f"{person.email} cannot sign in with a password.")
         audit.record("password_link_made", name, email=person.email)
-    key = urlsafe_base64_encode(str(person.pk).encode()), default_token_generator.make_token(person)
+    key = urlsafe_base64_encode(str(person.pk).encode()), PasswordTokens().make_token(person)
     return f"{settings.ENV.base_url}/accounts/password/reset/key/{'.'.join(key)}/"
 
 

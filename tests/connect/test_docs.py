@@ -14,7 +14,7 @@ PAGES = ["configuration.md", "connecting.md", "agent-inbox.md"]
 
 
 def test_every_key_and_variable_is_in_the_reference():
-    variables = {f"PAUSEDESK_{name.upper()}" for name in Environment.model_fields}
+    variables = {f"PAUSEDESK_{name.upper()}" for name in (*Environment.model_fields, "home")}
 
     assert {name for name in (*file.known_keys(Config), *variables) if f"`{name}`" not in REFERENCE} == set()
     assert set(re.findall(r"PAUSEDESK_\w+", REFERENCE)) == variables

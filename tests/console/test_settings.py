@@ -1,10 +1,9 @@
 import json
 import logging
-import stat
-from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import quote
 
 import pytest
+from django.contrib.auth.tokens import default_token_generator
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -12,6 +11,8 @@ from console import logs, secret_key, smtp
 from console.database.address import django_database
 from reviews.config import environment
 from reviews.config.errors import ConfigError
+from reviews.models import SecretKey
+from reviews.workflow.password_tokens import PasswordTokens
 
 
 @pytest.fixture
@@ -88,12 +89,17 @@ def test_a_site_with_another_key_than_the_last_says_so(db, caplog):
     assert caplog.text.count("PAUSEDESK_SECRET_KEY") == 1
 
 
-def test_sites_that_start_together_get_one_private_key(tmp_path):
-    with ThreadPoolExecutor(8) as pool:
-        (key,) = set(pool.map(secret_key.kept_in, [tmp_path / "home"] * 8))
-    (file,) = (tmp_path / "home").iterdir()
-    assert len(key) >= 50
-    assert stat.S_IMODE(file.stat().st_mode) == 0o600
+def test_a_key_that_is_given_is_never_stored(db):
+    secret_key.adopt()
+    assert not SecretKey.objects.exists()
+
+
+def test_a_password_link_cannot_be_worked_out_from_what_the_database_holds(ana, omar):
+    tokens = PasswordTokens()
+    token = tokens.make_token(ana)
+    assert tokens.check_token(ana, token)
+    assert not tokens.check_token(omar, token)
+    assert not tokens.check_token(ana, default_token_generator.make_token(ana))
 
 
 @pytest.mark.parametrize("as_json", [True, False])

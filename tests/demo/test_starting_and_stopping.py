@@ -32,7 +32,7 @@ def test_a_home_that_cannot_be_made_is_named(tmp_path):
 def test_it_survives_an_interrupted_first_start_and_kill_9_and_needs_no_langchain(make_demo):
     demo = make_demo(command=[sys.executable, "-P", "-c", WITHOUT_LANGCHAIN])
     demo.spawn()
-    wait_until((demo.data / "secret-key").exists, "seeding to begin")
+    wait_until((demo.data / "pausedesk.toml").exists, "seeding to begin")
     assert demo.stop(signal.SIGINT) == 0
     assert "Traceback" not in demo.log
 
