@@ -47,8 +47,8 @@ def main(argv: list[str]) -> int:
     try:
         with runners_for(config) as runners:
             loaded = runners.current().loaded
-    except NoRunner:
-        raise ConfigError("The graphs could not be loaded: see the error above.") from None
+    except NoRunner as error:
+        raise ConfigError(f"The graphs could not be loaded. {error}") from None
     blanks = {
         name: [
             q.table for q in unformatted(name, config.graphs[name], found.shape) if not q.asker.names_inbox

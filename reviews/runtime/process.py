@@ -14,6 +14,7 @@ from typing import Any
 from reviews.config.errors import ConfigError
 from reviews.runtime.imports import variables
 from reviews.runtime.orders import Order, Setup
+from reviews.runtime.output import Output
 from reviews.runtime.shapes import Loaded
 
 IMPORT_PATIENCE = 60  # seconds for one graph
@@ -63,14 +64,17 @@ class Process:
             env |= variables(setup.config)  # LangGraph reads some of them as it is imported
         with theirs:
             child = subprocess.Popen(
-                [sys.executable, "-P", "-m", "reviews.runtime.runner", str(theirs.fileno())],
+                [sys.executable, "-P", "-u", "-m", "reviews.runtime.runner", str(theirs.fileno())],
                 stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
                 pass_fds=[theirs.fileno()],
                 cwd=setup.config.root,
                 env=env,
                 start_new_session=True,
             )
-        self.pid = child.pid
+        assert child.stdout
+        self.pid, self.output = child.pid, Output(child.stdout)
         self._spawned.set()
         try:
             with suppress(EOFError, OSError):

@@ -145,6 +145,11 @@ def main() -> None:
         runner.serve()
     except (EOFError, OSError):
         os._exit(0)  # The worker is gone: no run may go on without its lock.
+    except Exception as error:
+        print(
+            f"{type(error).__name__}:", *str(error).split(), file=sys.stderr
+        )  # The worker quotes this line.
+        os._exit(1)
 
 
 if __name__ == "__main__":

@@ -94,16 +94,16 @@ class Runners:
             process.settled.wait()
             if process.ready:
                 return process
-            if not process.loading or self.draining:
+            if self.draining:
                 break
+            if not process.loading:  # It was given no run, so its last words hold no payload.
+                raise NoRunner(f"A runner died as it started. {process.output.last_line()}".strip())
             # One more try tells a graph that kills its importer from a kill that came from outside.
             if process.hung or process.loading in suspects:
                 reason = f"Importing it ended the runner, or took over {IMPORT_PATIENCE} s."
                 self.setup = replace(self.setup, skipped={**self.setup.skipped, process.loading: reason})
             suspects.add(process.loading)
-        raise NoRunner(
-            "The worker is stopping." if self.draining else "A runner died as it started: see the log."
-        )
+        raise NoRunner("The worker is stopping.")
 
     def _attend(self, process: Process, order: Order, overseer: Overseer) -> Report | None:
         """See one run through. None if this runner never took it up."""

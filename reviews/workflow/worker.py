@@ -58,7 +58,8 @@ class Worker:
             signal.signal(stop, lambda *_: self.stop())
         parts = [self._repeat(part) for part in (self._tend, self._watch, self._keep_a_runner)]
         jobs = self._repeat(self._run_jobs)
-        self.stopping.wait()
+        while not self.stopping.is_set():
+            time.sleep(0.05)  # A signal that lands on another thread would not end a wait.
         self.runners.drain()
         logger.info("Runs are stopping after their current step.", extra={"runs": len(self.courier.running)})
         self.dispatcher.wait(GRACE)
@@ -115,6 +116,7 @@ class Worker:
         if (process := self.runners.current()) is not self._published:
             publish(process)
             self._published = process
+            logger.info("A runner is ready.", extra={"graphs": len(process.loaded) - process.failures})
         elif process.failures:
             # An import can fail for a passing reason, such as a service that was not up yet.
             self.stopping.wait(self._reload_after)

@@ -52,8 +52,8 @@ def _graphs(*, has_reader: bool, has_checkpoints: bool) -> Iterator[str | Findin
     with runners_for(settings.CONFIG, url, serializer) as runners:
         try:
             process = runners.current()
-        except NoRunner:
-            yield Finding("FAIL", "The process that runs graphs died as it started.", "See its error above.")
+        except NoRunner as error:
+            yield Finding("FAIL", "The process that runs graphs could not start.", str(error))
             return
         if process.guard_fault:
             yield Finding(
