@@ -8,6 +8,7 @@ from reviews.config.errors import ConfigError
 
 COMMANDS = {
     "demo": "Try Pausedesk on sample agents, with a database of its own.",
+    "postgres": "Run a private PostgreSQL for development.",
     "init": "Write pausedesk.toml from langgraph.json or a graph's path.",
     "serve": "Run the site and a worker.",
     "worker": "Run a worker alone.",
@@ -20,7 +21,12 @@ COMMANDS = {
     "lint": "Find unsafe placement around interrupt().",
 }
 # These run before Django is set up, and need no variable.
-STANDALONE = {"demo": "console.demo", "init": "reviews.connect.init", "lint": "reviews.lint"}
+STANDALONE = {
+    "demo": "console.demo",
+    "postgres": "console.development",
+    "init": "reviews.connect.init",
+    "lint": "reviews.lint",
+}
 DJANGO = ("check", "makemigrations", "migrate", "showmigrations", "shell")
 INTERRUPTED = 130
 

@@ -20,7 +20,8 @@ def set_trigger(*, installed: bool) -> None:
             except psycopg.errors.InsufficientPrivilege:
                 raise Forbidden(
                     "This needs the owner of the checkpoint tables. Put its URL in PAUSEDESK_CHECKPOINTS_URL "
-                    "for this one command, and grant Pausedesk's role SELECT and DELETE on pausedesk_changes."
+                    "for this one command, with Pausedesk's own in PAUSEDESK_DATABASE_URL. Then grant "
+                    "Pausedesk's role SELECT and DELETE on pausedesk_changes."
                 ) from None
     except Unreachable as error:
         raise Unavailable(str(error)) from None
