@@ -90,7 +90,7 @@ def test_config_comes_before_the_pause_and_the_pause_before_the_name():
     assert words(pause, preview="{a.__class__}").preview == "Own words."
     assert astuple(words(pause, button="Wire this money"))[1:5] == (
         "Wire this money",
-        "Wire the edited money",
+        "Wire this money, as edited",
         "Edit before wiring",
         "Don’t wire it",
     )
