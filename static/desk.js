@@ -41,13 +41,13 @@ function move(step) {
 }
 
 function zoom() {
-  const crops = [...new Set([...all(".reading .low .crop"), ...all(".reading .crop")])];
+  const crops = [...new Set([...all(".reading .low .crop"), ...all(".reading .crop")])].filter((crop) => crop.checkVisibility());
   const open = crops.findIndex((crop) => crop.open);
   crops.forEach((crop, index) => (crop.open = index === open + 1));
 }
 
 function escape(target) {
-  const open = $(".crop[open], .more[open]");
+  const open = $(".crop[open]") ?? $(".more[open], .other[open]");
   if (open) return (open.open = false);
   if (target.matches(TYPING) && !target.closest("#editing")) return ($("#review h1") ?? target).focus();
   press("Escape");

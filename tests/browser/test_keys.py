@@ -114,3 +114,17 @@ def test_a_held_key_does_not_type_into_the_note_that_it_opens(desk, tab):
 
     expect(tab("#reject-note")).to_be_focused()
     expect(tab("#reject-note")).to_have_value("")
+
+
+def test_while_another_pause_is_unfolded_only_its_own_button_decides(desk, tab):
+    first, _ = desk.pending(desk.start("fanout", items=[{"question": "One?"}, {"question": "Two?"}]))
+    tab.open(first).shows("One?")
+
+    tab(".other summary").click()
+    tab.press("a")
+
+    expect(tab("#approve")).to_be_hidden()
+    assert (verdicts(), tab.violations()) == ([], [])
+    with tab.page.expect_navigation():
+        tab(".other button").click()
+    assert verdicts() == [("Two?", "approve")]

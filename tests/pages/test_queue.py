@@ -116,10 +116,10 @@ def test_an_auditor_and_the_requester_are_told_why_they_cannot_approve(desk, as_
     assert "You asked for this run" in asking.one(".bar").text
 
 
-@pytest.mark.parametrize(("path", "most"), [("/", 7), ("/live/", 7), ("/threads/fanout%2F1/", 19)])
-def test_a_page_takes_as_many_queries_for_forty_pauses_as_for_two(desk, as_ana, path, most):
+@pytest.mark.parametrize(("path", "most"), [("/", 7), ("/live/", 7), ("/threads/fanout%2F1/", 22)])
+def test_a_page_takes_as_many_queries_for_forty_pauses_as_for_five(desk, as_ana, path, most):
     counts = []
-    for size in (2, 40):
+    for size in (5, 40):
         thread_id = desk.start("fanout", items=[f"Item {number}?" for number in range(size)])
         desk.watch()
         with CaptureQueriesContext(connection) as queries:

@@ -9,7 +9,7 @@ from reviews.workflow import agents
 from reviews.workflow.links import thread_path
 from tests.pages.graphs import serializer
 from tests.pages.visitor import Visitor
-from tests.support.desk import WIRE
+from tests.support.desk import ITEMS, WIRE
 from tests.support.graphs import plain
 
 CHATS = "".join(
@@ -28,6 +28,7 @@ def test_a_stale_page_says_who_decided_and_never_answers_the_next_question(desk,
     assert (page.status, page.buttons) == (409, set())
     assert "already approved by omar@example.com" in page.one("#refusal").text
     assert "98000.00" in page.one(".siblings").text
+    assert not page.all(".other")
     assert desk.notes("effect") == [WIRE]
 
 
@@ -173,3 +174,22 @@ def test_with_encrypted_checkpoints_values_are_on_the_review_and_nowhere_else(de
     assert "Sample" not in page.one("title").text + as_ana.get().html
     assert as_ana.get(q="supplies").queue == []
     agents.checkpoints().pool.drain()
+
+
+def test_each_pause_of_a_fan_out_is_on_the_page_with_its_own_payload_and_button(desk, as_ana):
+    items = [ITEMS[0], {"action": "send_email", "to": "dana@example.com"}, WIRE]
+    page = as_ana.get(thread_path(thread := desk.start("fanout", items=items)))
+    email, wire = page.all(".other")
+
+    assert ("dana@example.com" in email.text, "Sample Supplies" in wire.text) == (True, True)
+    page.press("Send this email")
+    desk.deliver()
+    assert (desk.notes("effect"), len(desk.pending(thread))) == (items[1:2], 2)
+
+
+def test_the_link_to_the_audit_log_shows_this_thread_alone(desk, as_ana):
+    pause, other = desk.pause(), desk.pause()
+
+    log = as_ana.open(pause).follow("This thread in the audit log").text
+
+    assert (pause.thread_id in log, other.thread_id in log) == (True, False)

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from django.conf import settings
+from django.db.models.functions import Length
 from django.utils.safestring import SafeString
 
-from reviews.models import Pause, User
+from reviews.models import Pause, Status, User
 from reviews.models.pauses import OPEN
 from reviews.payloads.choices import Choice
 from reviews.payloads.diff import MISSING
@@ -22,6 +23,7 @@ from reviews.workflow.decide import choice_of
 from reviews.workflow.errors import Refused, Unavailable
 from reviews.workflow.terms import Terms, terms_of
 
+_MOST_OTHERS, _LARGEST_OTHER = 4, 100_000  # bytes
 _EXCEPTION = re.compile(r"^[\w.]+(?:: .*)?$", re.MULTILINE)
 
 
@@ -124,7 +126,24 @@ class Review:
         in_thread = access.pauses(self.user).filter(thread_id=self.pause.thread_id)
         found = in_thread.filter(status__in=OPEN) | in_thread.filter(checkpoint_id=self.pause.checkpoint_id)
         pauses = list(found.only("thread_id", "preview", "status").order_by("paused_at", "id"))
-        return [Sibling(pause, self.listing.review_url(pause)) for pause in pauses] if len(pauses) > 1 else []
+        if len(pauses) == 1:
+            return []
+        # A stale page must not put the thread's next question under the pointer.
+        shown = self._shown_whole(pauses) if self.standing.is_pending else {}
+        return [Sibling(pause, self.listing.review_url(pause), shown.get(pause)) for pause in pauses]
+
+    def _shown_whole(self, siblings: list[Pause]) -> dict[Pause, "Review"]:
+        beside = [pause.id for pause in siblings if pause.status == Status.PENDING and pause != self.pause]
+        found = Pause.objects.filter(id__in=beside[:_MOST_OTHERS]).alias(size=Length("content__data"))
+        small = found.filter(size__lte=_LARGEST_OTHER).select_related("content", "claimed_by").defer("search")
+        reviews = (Review(self.user, pause, self.listing) for pause in small)
+        return {review.pause: review for review in reviews if review.proposal}
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether the payload alone is all that there is to know before approving."""
+        has_a_past = self.pause.revision > 1 or self.choice or self.rejection
+        return "approve" in self.offers and not has_a_past and not self.standing.rival
 
     @cached_property
     def trouble(self) -> recover.Trouble | str | None:
@@ -174,6 +193,7 @@ class Review:
 class Sibling:
     pause: Pause
     url: str
+    review: Review | None  # for the first few that wait; the rest are a link away
 
 
 @dataclass(frozen=True, slots=True)
