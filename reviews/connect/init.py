@@ -20,8 +20,7 @@ from reviews.runtime.runners import NoRunner
 LANGGRAPH_JSON = "langgraph.json"
 DJANGO_SETTINGS = re.compile(rb"""DJANGO_SETTINGS_MODULE["'],\s*["']([\w.]+)["']""")
 NEXT = """\
-Next:
-  export PAUSEDESK_CHECKPOINTS_URL=postgresql://user:password@host:5432/database
+Next, with PAUSEDESK_CHECKPOINTS_URL set to the URL that your application gives PostgresSaver:
   pausedesk doctor
   pausedesk adduser you@example.com --role admin
   pausedesk serve"""
