@@ -24,6 +24,9 @@ class Status(models.TextChoices):
 TROUBLED = (Status.FAILED, Status.IN_DOUBT)
 OPEN = (Status.PENDING, Status.DELIVERING, *TROUBLED)
 IS_PENDING = Q(status=Status.PENDING)
+# Always true. It keeps an index from queries for one status, for which the planner would choose it and
+# then walk through all of history before the first pending pause.
+ANY_STATUS = Q(revision__gt=0)
 CAME_BACK = Q(status__in=TROUBLED) | Q(IS_PENDING, revision__gt=1)
 IS_UNANSWERABLE = IS_PENDING & Q(problem__gt="")
 # What the sweep has still to do, once `stale_at` or `expires_at` has passed.
@@ -93,7 +96,7 @@ class Pause(models.Model):
             models.Index(name="pause_by_status", fields=["status", "paused_at", "id"]),
             models.Index(name="pause_by_graph", fields=["graph", "paused_at", "id"], condition=IS_PENDING),
             models.Index(name="pause_by_action", fields=["action", "paused_at", "id"], condition=IS_PENDING),
-            models.Index(name="pause_by_age", fields=["paused_at", "id"]),
+            models.Index(name="pause_by_age", fields=["paused_at", "id"], condition=ANY_STATUS),
             models.Index(name="pause_decided", fields=["changed_at", "id"], condition=~IS_PENDING),
             models.Index(
                 name="decided_by_graph", fields=["graph", "changed_at", "id"], condition=~IS_PENDING

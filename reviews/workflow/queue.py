@@ -9,7 +9,7 @@ from django.db.models.expressions import RawSQL
 from django.utils import timezone
 
 from reviews.models import Pause, Signature, Status, User
-from reviews.models.pauses import IS_PENDING
+from reviews.models.pauses import ANY_STATUS, IS_PENDING
 from reviews.payloads.search import words
 from reviews.workflow import access
 from reviews.workflow.errors import Refused
@@ -110,8 +110,8 @@ def matching(user: User, filters: Filters) -> QuerySet[Pause]:
     if not all(is_storable(text or "") for text in exact.values()):
         return found.none()
     found = found.filter(**{name: text for name, text in exact.items() if text is not None})
-    if filters.status != ANY:
-        found = found.filter(~IS_PENDING if filters.status == DECIDED else Q(status=filters.status))
+    broad = {ANY: ANY_STATUS, DECIDED: ~IS_PENDING}
+    found = found.filter(broad.get(filters.status, Q(status=filters.status)))
     now = timezone.now()
     switches = (
         (filters.mine, Q(claimed_by=user, claimed_until__gt=now)),
