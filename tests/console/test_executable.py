@@ -100,6 +100,12 @@ def test_commands_that_start_together_migrate_once_and_leave_the_agents_tables_a
         assert agents.execute("SELECT groups FROM pausedesk.reviews_user").fetchall() == [(["a", "b"],)] * 2
 
 
+def test_the_development_database_refuses_a_port_in_use(capsys):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        assert cli.main(["postgres", f"--port={taken.getsockname()[1]}"]) == 1
+    assert "Try another --port" in capsys.readouterr().err
+
+
 def test_a_port_in_use_is_named():
     with socket.create_server(("127.0.0.1", 0)) as taken, pytest.raises(ConfigError, match="already in use"):
         serve(port=taken.getsockname()[1])
