@@ -113,7 +113,8 @@ class Pause(models.Model):
             models.Index(name="pause_due", fields=["expires_at"], condition=IS_PENDING & ~Q(expires_at=None)),
             models.Index(name="pause_claimed", fields=["claimed_by"], condition=~Q(claimed_by=None)),
             models.Index(name="pause_retry", fields=["retry_at"], condition=Q(status=Status.DELIVERING)),
-            GinIndex(name="pause_search", fields=["search"]),
+            GinIndex(name="pending_search", fields=["search"], condition=IS_PENDING),
+            GinIndex(name="decided_search", fields=["search"], condition=~IS_PENDING),
         ]
 
     @property

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from uuid import UUID
 
-from django.db.models import BooleanField, Exists, OuterRef, Q, QuerySet
+from django.contrib.postgres.expressions import ArraySubquery
+from django.db.models import BooleanField, Count, Exists, F, Func, OuterRef, Q, QuerySet
 from django.db.models.expressions import RawSQL
 from django.utils import timezone
 
@@ -21,8 +22,16 @@ PAGE_SIZE = 30
 COUNT_CAP = 999
 _MOST_WORDS = 16
 _SHORTEST_PREFIX = 3
+_SAMPLE, _COMMON = 500, 10  # a search with this many hits at the top of a list simply reads on
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _TICK = timedelta(microseconds=1)
+
+
+class IsAmong(Func):
+    """Unlike IN, this runs its subquery first and whole."""
+
+    template, arg_joiner = "%(expressions)s)", " = ANY ("
+    output_field = BooleanField()
 
 
 @dataclass(frozen=True, slots=True)
@@ -120,7 +129,7 @@ def matching(user: User, filters: Filters) -> QuerySet[Pause]:
         (filters.due, ~Q(expires_at=None)),
     )
     found = found.filter(*(condition for is_on, condition in switches if is_on))
-    return _searched(found, filters.search.strip())
+    return _searched(found, filters.search.strip(), filters.order)
 
 
 def is_storable(text: str) -> bool:
@@ -128,7 +137,7 @@ def is_storable(text: str) -> bool:
     return "\0" not in text and text.encode(errors="replace").decode() == text
 
 
-def _searched(found: QuerySet[Pause], text: str) -> QuerySet[Pause]:
+def _searched(found: QuerySet[Pause], text: str, order: str) -> QuerySet[Pause]:
     """Every word must occur. The last may be unfinished."""
     if not text:
         return found
@@ -137,7 +146,14 @@ def _searched(found: QuerySet[Pause], text: str) -> QuerySet[Pause]:
         return found.filter(thread_id=text) if is_storable(text) else found.none()
     if len(terms[-1].strip("'")) >= _SHORTEST_PREFIX:
         terms[-1] += ":*"
-    return found.filter(RawSQL("reviews_pause.search @@ %s::tsquery", [" & ".join(terms)], BooleanField()))
+    matches = RawSQL("search @@ %s::tsquery", [" & ".join(terms)], BooleanField())
+    # The planner takes every prefix for a common one, and would walk the whole list for a rare word.
+    sample = found.annotate(hit=matches).order_by(order).values("hit")[:_SAMPLE]
+    if sample.aggregate(hits=Count("hit", filter=Q(hit=True)))["hits"] >= _COMMON:
+        return found.filter(matches)
+    # Pending and decided pauses have an index each, which a search of any status must name.
+    by_index = found.filter(matches, IS_PENDING | ~IS_PENDING).values("id")
+    return Pause.objects.filter(IsAmong(F("id"), ArraySubquery(by_index)))
 
 
 def _position(cursor: str) -> tuple[datetime, UUID]:

@@ -32,6 +32,8 @@ PAGES = {
     "Search, one match": ("/?q=REF00000990", SEARCH),
     "Search, a common word": ("/?q=birch", SEARCH),
     "Search, two common words": ("/?q=birch+refund", SEARCH),
+    "Search of decided pauses, a common word": ("/?show=decided&q=birch", SEARCH),
+    "Search of any status, one match": ("/api/v1/pauses?status=any&search=REF00000990", SEARCH),
     "Search, no match": ("/?q=walnut", SEARCH),
     "Audit search, one match": ("/audit/?search=REF00000990", SEARCH),
     "Audit search, a common word": ("/audit/?search=birch", SEARCH),

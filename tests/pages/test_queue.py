@@ -127,3 +127,16 @@ def test_a_page_takes_as_many_queries_for_forty_pauses_as_for_five(desk, as_ana,
         counts.append(len(queries))
 
     assert counts[0] == counts[1] <= most
+
+
+def test_a_common_word_and_a_rare_one_find_the_same_way(desk, ana, monkeypatch):
+    first, second, _ = (desk.pause(payload={"to": name}) for name in ("alder paper", "alder print", "birch"))
+    desk.decide(second)
+
+    for common in (1, 10):
+        monkeypatch.setattr(queue, "_COMMON", common)
+        found = [
+            queue.page(ana, queue.Filters(status, search="ald")).pauses
+            for status in ("pending", "decided", "any")
+        ]
+        assert found == [[first], [second], [first, second]]
