@@ -148,7 +148,7 @@ class Listing:
             return events.none()
         events = events.filter(**{name: text for name, text in exact.items() if text})
         if filters.pause_id:
-            thread = Pause.objects.filter(id=filters.pause_id).values("thread_id")
+            thread = Pause.objects.filter(id=filters.pause_id).values("thread_id")[:1]
             events = events.filter(pause_id=filters.pause_id, thread_id=Subquery(thread))
         if filters.verdict:
             events = events.filter(Exact(KT("facts__verdict"), filters.verdict), kind="decided")
