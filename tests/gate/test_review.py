@@ -10,11 +10,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from langgraph.types import Command, interrupt
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, computed_field, field_validator
-from reviews.runtime.reader import plain
 
 from reviews.gate import Rejected, review
 from reviews.gate.rebuilding import rebuild
 from reviews.gate.replies import Unusable, alike
+from reviews.runtime.reader import plain
 from tests.gate.graphs import THREAD, answer, graph_of, pause_of, run, verdict_on
 
 
