@@ -111,9 +111,13 @@ def _record(user: User, pause: Pause, given: Choice) -> Recorded:
         earlier = _standing_signers(verdict, pause, user)
         choice = replace(choice, notes="\n".join(filter(None, (proposed.notes, choice.notes))))
     else:
-        verdict = _propose(pause, terms, choice, verdict)
+        verdict = _propose(pause, choice, verdict)
     signed_by, needed = (*earlier, user.email), terms.signatures_needed(choice)
     now = timezone.now()
+    # By today's config: what the guard lets pass must fit the resume value that is built here.
+    verdict.reviewed = drift.STORED.dump_python(
+        terms.reviewed(rejected=verdict.kind == "reject"), mode="json"
+    )
     # Built at every signature, so that a format that cannot send this verdict refuses the first one.
     resume = terms.format.resume(choice, Stamp(str(verdict.id), signed_by, now))
     verdict.decided_at = now if len(signed_by) >= needed else None
@@ -135,7 +139,7 @@ def _record(user: User, pause: Pause, given: Choice) -> Recorded:
     if verdict._state.adding:
         rows.insert([verdict])
     else:
-        rows.update(verdict, ["decided_at", "content"])
+        verdict.save(update_fields=["decided_at", "content", "reviewed"])
     rows.insert([Signature(verdict=verdict, email=user.email, at=now)])
     if verdict.decided_at:
         deliveries.queue(pause, Delivery.Task.RESUME, verdict, user.email, changes)
@@ -147,7 +151,7 @@ def _checked(format: Format, given: Choice, proposed: Choice | None) -> Choice:
     if proposed is None:
         return format.check(given)
     if given.verdict == "approve" and not given.actions and given.payload is MISSING:
-        return replace(proposed, notes=typed_text(given.notes, "notes"))
+        return _still_on_offer(format, replace(proposed, notes=typed_text(given.notes, "notes")))
     if given.verdict == "edit" and not given.actions and same(given.payload, format.question.payload):
         given = replace(given, verdict="approve")  # the earlier edit, undone
     choice = format.check(given)
@@ -155,6 +159,14 @@ def _checked(format: Format, given: Choice, proposed: Choice | None) -> Choice:
         if before.verdict == "reject" != after.verdict:
             raise Invalid(f"Action {number} was rejected by an earlier signer, and a reject is final.")
     return choice
+
+
+def _still_on_offer(format: Format, proposed: Choice) -> Choice:
+    """Config may have changed since the last signature, and with it what the node can be sent."""
+    try:
+        return format.check(proposed)
+    except Invalid as error:
+        raise Invalid(f"What the earlier signer proposed is no longer on offer. {error.message}") from None
 
 
 def _agrees(choice: Choice, proposed: Choice) -> bool:
@@ -181,14 +193,11 @@ def _standing_signers(verdict: Verdict, pause: Pause, user: User) -> list[str]:
     return [email for email in emails if email in entitled]
 
 
-def _propose(pause: Pause, terms: Terms, choice: Choice, replaced: Verdict | None) -> Verdict:
+def _propose(pause: Pause, choice: Choice, replaced: Verdict | None) -> Verdict:
     if replaced:
         Verdict.objects.filter(id=replaced.id).update(void=True)
-    reviewed = drift.STORED.dump_python(terms.reviewed(rejected=choice.verdict == "reject"), mode="json")
     in_part = len({action.verdict in ("approve", "edit") for action in choice.actions}) > 1
-    return Verdict(
-        pause=pause, revision=pause.revision, kind=choice.verdict, in_part=in_part, reviewed=reviewed
-    )
+    return Verdict(pause=pause, revision=pause.revision, kind=choice.verdict, in_part=in_part)
 
 
 def _values(terms: Terms, choice: Choice, resume: Value) -> dict[str, Value]:

@@ -140,3 +140,25 @@ def test_the_signature_of_a_deactivated_person_no_longer_counts(desk, ana):
     ana.save()
 
     assert not desk.decide(pause, by="omar").is_final
+
+
+@pytest.mark.parametrize("keys", [{"acts_on_payload": False}, {"format": "bool"}])
+def test_an_edit_cannot_be_countersigned_once_config_no_longer_offers_edits(desk, keys):
+    pause = desk.pause(payload=LARGE)
+    desk.decide(pause, "edit", payload=LARGE | {"amount": "90.00"})
+    desk.configure("plain", **keys)
+
+    with pytest.raises(BadVerdict, match="no longer on offer"):
+        desk.decide(*desk.pending(), by="omar")
+    assert desk.settle(fresh(pause), "reject", by="omar").status == "delivered"
+    assert desk.notes("effect") == []
+
+
+def test_the_guard_follows_the_config_of_the_last_signature(desk):
+    pause = desk.pause(payload=LARGE)
+    desk.decide(pause)
+    desk.configure("plain", acts_on_payload=False)
+    desk.cue("acts-on-payload", None)
+    desk.cue("draft-ask", LARGE | {"amount": "98000.00"})
+
+    assert (desk.settle(*desk.pending(), by="omar").status, desk.notes("effect")) == ("pending", [])
