@@ -89,7 +89,8 @@ def finish(delivery: Delivery, outcome: str, detail: Content | None) -> bool:
     """False if another worker has finished it, or has handed it over since `delivery` was read."""
     with connection.cursor() as cursor:
         cursor.execute(
-            FINISH, [timezone.now(), outcome, detail and detail.id, delivery.id, delivery.handed_over_at]
+            FINISH,
+            [timezone.now(), outcome, detail.id if detail else None, delivery.id, delivery.handed_over_at],
         )
         return bool(cursor.rowcount)
 
