@@ -61,12 +61,36 @@ def _names_any(gates: str | Sequence[str], nodes: Sequence[str]) -> bool:
 def _last_ran(thread: Thread, state: StateSnapshot) -> list[str]:
     for _ in range(MOST_UPDATES):
         source = (state.metadata or {}).get("source")
-        if source == "input" or state.parent_config is None:
+        if source == "input":
             break
-        state = thread.state(state.parent_config)
+        parent = thread.state(state.parent_config) if state.parent_config else None
+        if (
+            parent is None
+            or parent.metadata is None
+            or (source == "loop" and _step(parent) != _step(state) - 1)
+        ):
+            return _seen_last(thread, state)
         if source != "update":
-            return [task.name for task in state.tasks]
+            return [task.name for task in parent.tasks]
+        state = parent
     return []
+
+
+def _step(state: StateSnapshot) -> int:
+    return (state.metadata or {}).get("step", 0)
+
+
+def _seen_last(thread: Thread, state: StateSnapshot) -> list[str]:
+    """For when the step before was pruned, or never stored, as under durability="exit"."""
+    saved = thread.saver.get_tuple(state.config)
+    seen = saved.checkpoint["versions_seen"] if saved else {}
+    # A version is a step's number, a dot and a random part.
+    latest = {
+        node: max(int(str(version).partition(".")[0]) for version in versions.values())
+        for node, versions in seen.items()
+        if versions and node in thread.graph.nodes
+    }
+    return [node for node, number in latest.items() if number == max(latest.values())]
 
 
 def _is_plain(value: Any) -> bool:

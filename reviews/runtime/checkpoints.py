@@ -19,7 +19,7 @@ from reviews.runtime.steps import Step
 HEADS = """
 SELECT t.id, s.checkpoint_ns, s.checkpoint_id, s.is_head,
        s.checkpoint ->> 'ts', s.metadata, s.origin, s.channels,
-       sends.type, sends.blob, w.tasks, w.paths, w.channels, w.types, w.blobs
+       sends.type, sends.blob, s.age, w.tasks, w.paths, w.channels, w.types, w.blobs, w.ages
 FROM unnest(%s::text[]) AS t (id)
 CROSS JOIN LATERAL (
     SELECT checkpoint_id, checkpoint, metadata FROM checkpoints
@@ -30,11 +30,11 @@ CROSS JOIN LATERAL (
            (SELECT metadata || jsonb_build_object('checkpoint_id', checkpoint_id) FROM checkpoints
             WHERE thread_id = t.id AND checkpoint_ns = '' AND metadata ->> 'source' = 'input'
             ORDER BY checkpoint_id DESC LIMIT 1) AS origin,
-           ARRAY(SELECT jsonb_object_keys(root.checkpoint -> 'channel_versions')) AS channels
+           ARRAY(SELECT jsonb_object_keys(root.checkpoint -> 'channel_versions')) AS channels, 0 AS age
     UNION ALL
-    SELECT checkpoint_ns, checkpoint_id, is_head, checkpoint, NULL, NULL, NULL
+    SELECT checkpoint_ns, checkpoint_id, is_head, checkpoint, NULL, NULL, NULL, age
     FROM (
-        SELECT checkpoint_ns, checkpoint_id, checkpoint,
+        SELECT checkpoint_ns, checkpoint_id, checkpoint, age(xmin) AS age,
                checkpoint_id = max(checkpoint_id) OVER (PARTITION BY checkpoint_ns) AS is_head,
                metadata -> 'parents' ->> '' = root.checkpoint_id AS is_current
         FROM checkpoints
@@ -45,7 +45,7 @@ CROSS JOIN LATERAL (
 CROSS JOIN LATERAL (
     SELECT array_agg(task_id) AS tasks, array_agg(task_path) AS paths, array_agg(channel) AS channels,
            array_agg(type) AS types, array_agg(CASE WHEN idx IN (-3, -4) THEN blob END) AS blobs,
-           bool_or(idx = -3) AS asked
+           array_agg(age(xmin)) AS ages, bool_or(idx = -3) AS asked
     FROM checkpoint_writes
     WHERE thread_id = t.id AND checkpoint_ns = s.checkpoint_ns AND checkpoint_id = s.checkpoint_id
 ) w
@@ -172,14 +172,14 @@ class Checkpoints:
     def _head(self, rows: list[Any]) -> Head:
         steps = []
         for row in rows:
-            steps.append(step := Step(*row[1:4]))
-            if row[10]:
-                step.read(zip(*row[10:], strict=True), row[8:10] if row[9] else None, self.reader)
-        thread_id, _, checkpoint_id, _, written_at, metadata, origin, channels = rows[0][:8]
+            steps.append(step := Step(row[1], row[2], row[3], datetime.fromisoformat(row[4]), row[10]))
+            if row[11]:
+                step.read(zip(*row[11:], strict=True), row[8:10] if row[9] else None, self.reader)
+        thread_id, _, checkpoint_id, _, _, metadata, origin, channels = rows[0][:8]
         return Head(
             thread_id=thread_id,
             checkpoint_id=checkpoint_id,
-            written_at=datetime.fromisoformat(written_at),
+            written_at=steps[0].written_at,
             metadata=metadata,
             origin=origin or {},
             channels=frozenset(channels),

@@ -8,7 +8,7 @@ from uuid import UUID
 
 from reviews.payloads.diff import same
 from reviews.payloads.values import Value
-from reviews.runtime.steps import Step, Task, interrupt_id
+from reviews.runtime.steps import HANDLED, INTERRUPT, Step, Task, interrupt_id
 
 GREGORIAN = datetime(1582, 10, 15, tzinfo=UTC)
 NO_CHECKPOINTER = (
@@ -32,9 +32,17 @@ class Asked:
     step: Step
     task: Task
     holders: tuple[str, ...]  # the tasks that cannot finish without it, its own among them
+    namespaces: tuple[str, ...] = ()  # theirs
+    callers: tuple[str, ...] = ()  # the tasks above a functional-API call or an error handler among them
+    answered_above: tuple[tuple[Step, Task], ...] = ()  # enclosing tasks that replay answers of their own
     under_node: bool = True  # false under a functional-API call, which no graph lists
     stuck: bool = False  # an answer is stored and the node raised: that answer would be replayed
     problem: str = ""  # why it can never be answered
+
+    @property
+    def is_first(self) -> bool:
+        """Whether no earlier answer is replayed on the way to it."""
+        return len(self.task.answers) <= self.stuck and not self.answered_above
 
 
 @dataclass(slots=True)
@@ -59,8 +67,11 @@ class Head:
     @property
     def resting(self) -> frozenset[str]:
         """The root tasks that have finished or are waiting for an answer."""
-        waiting = (holder for asked in self.asked.values() if not asked.stuck for holder in asked.holders)
-        return frozenset((*waiting, *(task.id for task in self.root.tasks.values() if task.done)))
+        waiting = {holder for asked in self.asked.values() if not asked.stuck for holder in asked.holders}
+        resting = waiting | {task.id for task in self.root.tasks.values() if task.done}
+        # A task whose error was handled rests when its handler does.
+        handlers = {t.id: self.root.handler_of(t) for t in self.root.tasks.values() if HANDLED in t.ages}
+        return frozenset(resting - {id for id, by in handlers.items() if not by or by.id not in resting})
 
     @property
     def newest_id_at(self) -> datetime:
@@ -102,7 +113,9 @@ def _asked(copies: list[Copy], steps: list[Step]) -> Asked | None:
     if task.done or not step.is_head:
         return None
     below = [other for other in steps[1:] if _is_below(other, task)]
-    if any(t.interrupts and not t.done for other in below if other.is_head for t in other.tasks.values()):
+    asking = (t for s in below if s.is_head for t in s.tasks.values() if t.interrupts and not t.done)
+    # One that asked earlier has raised since, and this task caught its error and went on.
+    if any(other.ages[INTERRUPT] <= task.ages[INTERRUPT] for other in asking):
         return None
     stuck, problem = task.raised and bool(task.answers), ""
     if task.namespace:
@@ -114,7 +127,12 @@ def _asked(copies: list[Copy], steps: list[Step]) -> Asked | None:
             calls = [other for other in step.tasks.values() if other.is_call]
             if any(t.answers for t in (*calls, *(t for other in below for t in other.tasks.values()))):
                 return None
+            if any(other.age < task.ages[INTERRUPT] for other in below):  # pruned, but it has moved on since
+                return None
             problem = NO_CHECKPOINTER
+    callers = [(held_in, caller) for held_in, holder, _ in copies for caller in held_in.callers_of(holder)]
+    enclosing = [*callers, *(copy[:2] for copy in copies)]
+    above = {t.id: (s, t) for s, t in enclosing if t is not task and t.answers and not t.done}
     return Asked(
         id=interrupt["id"],
         value=interrupt.get("value"),
@@ -125,6 +143,9 @@ def _asked(copies: list[Copy], steps: list[Step]) -> Asked | None:
         step=step,
         task=task,
         holders=tuple(holder.id for _, holder, _ in copies),
+        namespaces=tuple(held_in.namespace for held_in, _, _ in copies),
+        callers=tuple(caller.id for _, caller in callers),
+        answered_above=tuple(above.values()),
         under_node=not any(holder.is_call for _, holder, _ in copies),
         stuck=stuck,
         problem=problem,

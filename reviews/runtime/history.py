@@ -90,8 +90,8 @@ def steps(checkpoints: Checkpoints, thread_id: str) -> list[PastStep]:
     finished: tuple[str, ...] = ()
     for at, source, tasks, paths, *sends in _rows(checkpoints, STEPS, thread_id, MOST_STEPS, MESSAGE_BYTES):
         found.append(PastStep(datetime.fromisoformat(at), source or "loop", finished))
-        step = Step("", "", is_head=False)
-        writes = ((task, path, "", "", b"") for task, path in zip(tasks or (), paths or (), strict=True))
+        step = Step("", "", False, datetime.fromisoformat(at), 0)
+        writes = ((task, path, "", "", b"", 0) for task, path in zip(tasks or (), paths or (), strict=True))
         step.read(writes, (sends[0], sends[1]) if sends[1] else None, checkpoints.reader)
         finished = tuple(task.name for task in step.tasks.values() if task.name and task.name != "__start__")
     return found

@@ -22,12 +22,21 @@ class Waiting:
 
     id: str
     nodes: tuple[str, ...]
-    namespace: str
-    checkpoint_id: str
     holders: tuple[str, ...]
     task_id: str
-    is_node: bool  # false under a functional-API call, which no graph lists
-    gates_tool: bool
+    callers: tuple[str, ...] = ()  # see `Asked.callers`
+    namespaces: tuple[str, ...] = ()  # those of its holders
+    is_node: bool = True  # false under a functional-API call, which no graph lists
+    gates_tool: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """Where a task's rows are."""
+
+    namespace: str
+    checkpoint_id: str
+    task_id: str
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -51,7 +60,7 @@ class Inspect(Order):
 class Resume(Order):
     interrupt_id: str
     value: Value
-    wait_for_siblings: bool = True
+    by_operator: bool = False  # who has been told what may run again, so no sibling is waited for
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -67,6 +76,8 @@ class Forget(Order):
 
     interrupt_id: str
     rerun: bool
+    place: Place
+    above: tuple[Place, ...]  # enclosing tasks with answers of their own, which are dropped too
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -119,6 +130,7 @@ class Report:
     position: Position | None = None
     drifted: bool = False  # the node asked something else, and was not given the verdict
     tolerated: list[Value] = field(default_factory=list)  # what it asked where that was allowed to differ
+    handled: str = ""  # the kind of an error that the node raised and its error handler took
     faults: dict[str, str] = field(default_factory=dict)  # by interrupt id: why the guard stopped its task
 
 

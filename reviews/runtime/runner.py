@@ -115,6 +115,9 @@ class Runner:
                 run.guard.tolerated,
                 run.guard.faults,
             )
+            if report.result == "done" and (hidden := run.guard.error):
+                report.message, report.error = f"The run raised {type(hidden).__name__}.", _traceback(hidden)
+            report.handled = run.guard.handled
         return report
 
     def _ask(self, number: int, question: str) -> None:

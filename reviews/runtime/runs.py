@@ -10,10 +10,10 @@ from langgraph.types import Command, StateSnapshot
 from reviews.runtime import breakpoints
 from reviews.runtime.describe import missing_node
 from reviews.runtime.guard import Guard
-from reviews.runtime.orders import Continue, End, Forget, Order, Pass, Report, Resume
+from reviews.runtime.orders import Continue, End, Forget, Order, Pass, Place, Report, Resume
 from reviews.runtime.reader import Reader
 from reviews.runtime.skips import SkipWatch
-from reviews.runtime.steps import RESUME
+from reviews.runtime.steps import INTERRUPT, RESUME
 from reviews.runtime.threads import Thread
 
 MOST_ENDS = 100
@@ -48,8 +48,12 @@ class Run:
     def _resume(self, order: Resume, state: StateSnapshot) -> Report:
         if misfit := self._misfit(state):
             return misfit
-        unsettled = [task for task in state.tasks if task.id not in order.resting]
-        if unsettled and order.wait_for_siblings:
+        # A node that was served from the cache has no row, so it would be waited for in vain.
+        cached = {name for name, node in self.thread.graph.nodes.items() if node.cache_policy}
+        unsettled = [
+            t for t in state.tasks if t.id not in order.resting and (t.error or t.name not in cached)
+        ]
+        if unsettled and not order.by_operator:
             names = ", ".join(sorted({task.name for task in unsettled}))
             if errors := [str(task.error) for task in unsettled if task.error]:
                 return Report("misfit", f"{names}, in the same step, raised and would run again.", errors[0])
@@ -66,14 +70,19 @@ class Run:
         return self._misfit(state) or self._invoke(None)
 
     def _forget(self, order: Forget, state: StateSnapshot) -> Report:
-        waiting = next(waiting for waiting in order.waiting if waiting.id == order.interrupt_id)
-        place = {"checkpoint_ns": waiting.namespace, "checkpoint_id": waiting.checkpoint_id}
-        config: RunnableConfig = {"configurable": {"thread_id": order.thread_id, **place}}
         if misfit := self._misfit(state):
             return misfit
         # A fork would also forget them, but would run finished siblings and whole subgraphs again.
-        self.thread.saver.put_writes(config, [(RESUME, [])], waiting.task_id)
+        for place in order.above:
+            self._blank(place, RESUME)
+        # Where an enclosing task will ask first, this question is no longer the one that waits.
+        self._blank(order.place, RESUME, *([INTERRUPT] if order.above else []))
         return self._invoke(None) if order.rerun else Report("done")
+
+    def _blank(self, place: Place, *channels: str) -> None:
+        where = {"checkpoint_ns": place.namespace, "checkpoint_id": place.checkpoint_id}
+        config: RunnableConfig = {"configurable": {"thread_id": self.order.thread_id, **where}}
+        self.thread.saver.put_writes(config, [(channel, []) for channel in channels], place.task_id)
 
     def _pass(self, order: Pass, state: StateSnapshot) -> Report:
         if state.next != order.next:
@@ -97,7 +106,7 @@ class Run:
         for waiting in filter(lambda waiting: waiting.is_node, self.order.waiting):
             if gone := missing_node(self.thread.graph, waiting.nodes):
                 return Report("misfit", f"The graph no longer has the node {gone}. Was it renamed?")
-            if tasks.isdisjoint(waiting.holders):
+            if tasks.isdisjoint((*waiting.holders, *waiting.callers)):
                 return Report("misfit", f"The graph no longer leads to {waiting.nodes[0]} as it did.")
         return None
 

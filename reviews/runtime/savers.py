@@ -31,7 +31,6 @@ class Tap:
     def loaded(self, saved: CheckpointTuple | None) -> CheckpointTuple | None:
         if saved is None or self.watch is None:
             return saved
-        self.watch.entered.add(saved.config["configurable"]["checkpoint_ns"])
         writes = saved.pending_writes or []
         for task_id, channel, value in writes:
             if channel == INTERRUPT:

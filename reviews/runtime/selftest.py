@@ -9,7 +9,7 @@ from langgraph.graph import START, StateGraph
 from langgraph.types import Command, interrupt
 
 from reviews.payloads.drift import Reviewed
-from reviews.runtime import guard
+from reviews.runtime import guard, holds
 from reviews.runtime.orders import Order, Waiting
 from reviews.runtime.reader import plain
 from reviews.runtime.skips import SkipWatch
@@ -25,6 +25,7 @@ def fault() -> str:
     callbacks.disabled = True  # it would report the stop that is provoked here
     try:
         guard.install()
+        holds.install()
         for asks, wanted in (("reviewed", ["handover", "stored"]), ("another", []), (None, [])):
             if (seen := _resume(asks)) != wanted:
                 return f"when the node asked {asks!r}, {seen} happened in place of {wanted}"
@@ -53,7 +54,7 @@ def _resume(asks_on_resume: str | None) -> list[str]:
         thread_id="",
         checkpoint_id="",
         restored={},
-        waiting=(Waiting(asked.id, ("gate",), "", "", (task_id,), task_id, is_node=True, gates_tool=False),),
+        waiting=(Waiting(asked.id, ("gate",), (task_id,), task_id),),
         reviewed={asked.id: Reviewed.of("reviewed", (), returned=False)},
     )
     watcher = guard.Guard(order, asked.id, lambda: seen.append("handover"), plain)

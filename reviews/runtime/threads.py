@@ -76,7 +76,7 @@ class Thread:
     def run(self, command: Any, watch: SkipWatch) -> None:
         config = self._at(None)
         config["configurable"] |= {guard.KEY: watch.guard, STRICT: True}
-        config["callbacks"] = [*cast(list[Any], config.get("callbacks") or ()), watch]
+        config["callbacks"] = [watch, *cast(list[Any], config.get("callbacks") or ())]
         self.leash.tap.watch = watch
         if self.is_async:
             self.source.loop.wait(release_async_connections())

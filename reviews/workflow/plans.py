@@ -11,7 +11,7 @@ from reviews.payloads import drift
 from reviews.payloads.proposals import envelope_of
 from reviews.runtime import orders
 from reviews.runtime.heads import Asked, Head
-from reviews.runtime.orders import Order, Waiting
+from reviews.runtime.orders import Order, Place, Waiting
 from reviews.runtime.shapes import Loaded, match
 from reviews.workflow import contents, watch
 from reviews.workflow.deliveries import Queued
@@ -102,7 +102,7 @@ class Plan:
         if not by_order and drift.STORED.validate_python(verdict.reviewed).compare(asked.value) == "drifted":
             return Reopen(CHANGED)
         value = contents.read(verdict.content)["resume"]
-        return self.order(orders.Resume, interrupt_id=asked.id, value=value, wait_for_siblings=not by_order)
+        return self.order(orders.Resume, interrupt_id=asked.id, value=value, by_operator=by_order)
 
     def _pass(self, waiting: bool) -> Order | Outcome:
         verdict, gate = self.delivery.verdict, terms_of(self.pause).question.breakpoint
@@ -118,10 +118,14 @@ class Plan:
         if not waiting:
             return Close(Status.FAILED, "The node has finished with its answer, so it cannot be asked again.")
         asked = self.head.asked.get(self.pause.key)
-        if asked is None or not (asked.task.answers or asked.problem):
+        if asked is None or not (asked.task.answers or asked.answered_above or asked.problem):
             return Reopen(ASKED_AGAIN)
-        is_first_question = len(asked.task.answers) == 1 and asked.stuck
-        return self.order(orders.Forget, interrupt_id=asked.id, rerun=not is_first_question)
+        place, *above = (
+            Place(step.namespace, step.checkpoint_id, task.id)
+            for step, task in ((asked.step, asked.task), *asked.answered_above)
+        )
+        rerun = not (asked.stuck and asked.is_first)
+        return self.order(orders.Forget, interrupt_id=asked.id, rerun=rerun, place=place, above=tuple(above))
 
     def _signed(self) -> dict[str, str]:
         verdict = self.delivery.verdict if self.delivery.task != Task.END else None
@@ -165,8 +169,8 @@ def _waiting(asked: Asked) -> Waiting:
     return Waiting(
         id=asked.id,
         nodes=asked.nodes,
-        namespace=asked.step.namespace,
-        checkpoint_id=asked.step.checkpoint_id,
+        namespaces=asked.namespaces,
+        callers=asked.callers,
         holders=asked.holders,
         task_id=asked.task.id,
         is_node=asked.under_node,

@@ -104,12 +104,12 @@ def _remedies(pause: Pause, head: Head | None, steps: tuple[str, ...]) -> tuple[
         Task.ASK_AGAIN, "Ask again", f"The pause will go back to the inbox. Once it is answered: {repeats}"
     )
     verdict, asked = standing_verdict(pause), head.asked.get(pause.key)
-    if asked and len(asked.task.answers) > asked.stuck:
-        said = (
-            f"{pause.node} will forget its answers, and run again from its first line to its first question."
-        )
+    if asked and not asked.is_first:
+        node = pause.nodes[0] if asked.answered_above else pause.node
+        said = f"{node} will forget its answers, and run again from its first line to its first question."
         again = Remedy(Task.ASK_AGAIN, "Ask again", said)
-    if not (verdict and verdict.decided_at) and not (asked and asked.stuck):
+    has_answer = (verdict and verdict.decided_at) or (asked and asked.stuck)
+    if not has_answer or (asked and asked.problem):
         return again, ending(pause)
     return (
         Remedy(Task.CONTINUE, "Continue the run", f"The same answer will be sent again. {repeats}"),
@@ -120,7 +120,7 @@ def _remedies(pause: Pause, head: Head | None, steps: tuple[str, ...]) -> tuple[
 
 def _repeats(pause: Pause, head: Head) -> str:
     asked = head.asked.get(pause.key)
-    said = f"{pause.node} will run from its first line, as will any step beside it that has not finished."
+    said = f"{pause.node} will run from its first line, as will any step beside it that was cut off."
     if watch.was_handed_over(pause) or (asked and asked.stuck):
         return f"{said} If its action happened the first time, it will happen twice."
     return f"{said} It has not been given an answer before."

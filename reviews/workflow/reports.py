@@ -49,6 +49,8 @@ class Judge:
             return self._withdrawn()
         if not isinstance(result, Report):
             return result
+        if result.result == "done" and result.error and self.still_waiting:
+            result.result = "raised"  # A sibling's interrupt reached the entrypoint first, and hid the error.
         if result.result == "rerouted":
             return Reopen(f"The edit was undone, and nothing ran. {result.message}")
         return (
@@ -129,6 +131,9 @@ class Judge:
 
 
 def _delivered(report: Report) -> Close:
+    if report.handled:
+        said = f"The node took the verdict and then raised {report.handled}. Its error handler carried on."
+        return Close(Status.DELIVERED, f"{said} Its action may not have happened.")
     if not report.tolerated:
         return Close(Status.DELIVERED)
     reason = "The node's payload had changed, in a way that could not change what ran."

@@ -139,14 +139,10 @@ def _list(live: Live, pauses: dict[str, Pause], changes: Changes) -> None:
     """A pause that is being delivered, or is in trouble, belongs to its worker or to an operator."""
     head, pause = live.head, pauses.get(live.key)
     if pause is None:
-        # A node's later question is stored under the time of its first.
+        # A later question of a node or an entrypoint is stored under the time of its first.
         asked = head.asked.get(live.key)
-        is_later = (
-            asked
-            and asked.task.answers
-            and any(p.checkpoint_id == head.checkpoint_id for p in pauses.values())
-        )
-        pause = changes.open(live, timezone.now() if is_later else head.written_at)
+        is_later = any(p.checkpoint_id == head.checkpoint_id for p in pauses.values())
+        pause = changes.open(live, timezone.now() if is_later else (asked.step if asked else head).written_at)
     elif pause.status == Status.PENDING:
         changes.update(pause, live)
     elif pause.status not in OPEN:

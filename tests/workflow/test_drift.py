@@ -2,7 +2,7 @@ import pytest
 
 from reviews.models import Event, Pause
 from reviews.runtime import guard, selftest
-from reviews.runtime.skips import SKIPPED
+from reviews.runtime.guard import SKIPPED
 from reviews.workflow import contents
 from reviews.workflow.terms import terms_of
 from tests.support.desk import ITEMS, WIRE
@@ -135,12 +135,12 @@ def test_a_node_that_no_longer_asks_is_stopped_before_the_graph_goes_on(desk, gr
     assert desk.recover(pause, "continue").status == "delivered"
 
 
-def test_a_sibling_that_no_longer_asks_is_stopped_too(desk):
+def test_a_sibling_that_no_longer_asks_is_stopped_when_its_turn_comes(desk):
     first, second = desk.pending(desk.start("fanout", items=ITEMS[:2]))
     desk.cue("skip-item1")
 
     assert desk.settle(first).status == "delivered"
-    assert (Pause.objects.get(id=second.id).status, desk.notes("finish")) == ("failed", [])
+    assert (desk.settle(second).status, desk.notes("finish")) == ("failed", [])
 
 
 @pytest.mark.parametrize("graph", ["batched", "per_call", "batched_async", "per_call_async"])

@@ -3,6 +3,7 @@ from datetime import timedelta
 
 import psycopg
 import pytest
+from langgraph.checkpoint.postgres import PostgresSaver
 
 from reviews.gate.lock import thread_lock
 from reviews.models import Event, Pause
@@ -231,3 +232,13 @@ def test_a_run_that_died_between_two_steps_is_carried_on_and_repeats_nothing(des
 
     assert Pause.objects.get().status == "delivered"
     assert (desk.call(pause.thread_id, "get_state").tasks, desk.notes("effect")) == ((), [WIRE])
+
+
+def test_a_pruned_thread_is_continued_without_its_answered_question(desk):
+    pause = failed(desk, "nested", "tidy")
+    with PostgresSaver.from_conn_string(desk.url) as saver:
+        saver.prune([pause.thread_id], strategy="keep_latest")
+
+    assert (desk.pending(), list(remedies(pause))) == ([], ["continue", "end"])
+    assert desk.recover(pause, "continue").status == "delivered"
+    assert [len(desk.notes(name)) for name in ("effect", "tidy", "finish")] == [1, 1, 1]

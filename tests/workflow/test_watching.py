@@ -52,10 +52,11 @@ def test_an_answered_sibling_leaves_and_the_others_stay(desk):
     assert Pause.objects.get(id=first.id).status == "withdrawn"
 
 
-def test_a_sibling_that_is_redrafted_by_a_delivery_is_a_new_revision(desk):
+def test_a_sibling_that_is_redrafted_by_an_outside_resume_is_a_new_revision(desk):
     first, second, _ = desk.pending(desk.start("fanout", items=ITEMS))
     desk.cue("draft-item1", {"action": "pay", "amount": 9000})
-    desk.settle(first)
+    desk.call(first.thread_id, "invoke", Command(resume={first.key: True}))
+    desk.watch()
 
     revised = Pause.objects.get(id=second.id)
     assert (revised.revision, payloads([revised])) == (2, [{"action": "pay", "amount": 9000}])
@@ -79,10 +80,11 @@ def test_a_sibling_that_acts_on_the_returned_payload_keeps_the_one_under_review(
     desk.cue("acts-on-payload")
     first, second, _ = desk.pending(desk.start("fanout", items=ITEMS))
     desk.cue("draft-item1", {"action": "pay", "amount": 9000})
-    desk.settle(first)
+    desk.call(first.thread_id, "invoke", Command(resume={first.key: {"approved": False}}))
+    desk.watch()
 
     assert desk.settle(second).status == "delivered"
-    assert desk.notes("effect") == ITEMS[:2]
+    assert desk.notes("effect") == [ITEMS[1]]
 
 
 def test_a_nodes_second_question_is_a_new_pause_and_the_first_keeps_its_payload(desk):
