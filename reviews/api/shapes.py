@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 from datetime import datetime
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 from uuid import UUID
 
 from django.conf import settings
@@ -16,6 +16,8 @@ from reviews.workflow import access, contents
 from reviews.workflow.decide import choice_of, signers, standing_verdict
 from reviews.workflow.links import thread_path
 from reviews.workflow.terms import Terms, terms_of
+
+InPart = Annotated[bool, Field(description="True if some actions of a batch run and others do not.")]
 
 
 class PauseSummary(BaseModel):
@@ -71,6 +73,7 @@ class ActionVerdict(BaseModel):
 class VerdictShown(BaseModel):
     id: UUID
     verdict: Kind
+    in_part: InPart
     approvers: list[str]
     decided_at: datetime | None = Field(description="Null while it waits for more signatures.")
     notes: str = ""
@@ -107,7 +110,7 @@ def detail(user: User, pause: Pause, outage: str) -> PauseDetail:
         asked = {"erased": True, "payload": None}
     given = verdict and VerdictShown.model_validate(
         {"id": verdict.id, "verdict": verdict.kind, "approvers": signers(verdict)}
-        | {"decided_at": verdict.decided_at}
+        | {"in_part": verdict.in_part, "decided_at": verdict.decided_at}
         | (to_json(choice.to_value() | {"payload": None}) if choice else {})
     )
     may_decide = access.may_decide(user, pause)

@@ -8,7 +8,7 @@ from ninja import Status as Reply
 from pydantic import Field, model_validator
 
 from reviews.api.base import Body, Request, replies
-from reviews.api.shapes import PauseSummary
+from reviews.api.shapes import InPart, PauseSummary
 from reviews.models import Pause
 from reviews.payloads.choices import ActionChoice, Choice, Kind
 from reviews.payloads.diff import MISSING, same
@@ -47,6 +47,7 @@ class VerdictGiven(Body):
 class VerdictRecorded(PauseSummary):
     verdict_id: UUID
     verdict: Kind
+    in_part: InPart
     approvers: list[str]
     final: bool = Field(description="False while it waits for more signatures.")
 
@@ -71,6 +72,7 @@ def send_verdict(request: Request, id: UUID, body: VerdictGiven) -> Reply[Verdic
         recorded.pause,
         verdict_id=recorded.verdict.id,
         verdict=recorded.verdict.kind,
+        in_part=recorded.verdict.in_part,
         approvers=recorded.signers,
         final=recorded.is_final,
     )

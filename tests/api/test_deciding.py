@@ -45,6 +45,7 @@ def test_a_pause_is_listed_read_and_approved_once(desk, api, ana, omar):
     assert desk.notes("effect") == [WIRE]
     after = caller.get(f"pauses/{read['id']}").json()
     assert (after["status"], after["verdicts"], after["verdict"]["notes"]) == ("delivered", [], "Fine.")
+    assert (sent.json()["in_part"], after["verdict"]["in_part"]) == (False, False)
 
 
 def test_an_edit_keeps_its_types_its_digits_and_its_secrets(editable, api, ana):
@@ -89,7 +90,8 @@ def test_a_batch_takes_a_verdict_for_each_action(make_desk, api, ana):
     sent = caller.post(f"pauses/{pause.id}/verdict", digest=pause.digest, payload=edited, actions=actions)
     desk.deliver()
 
-    assert sent.status_code == 202
+    assert (sent.status_code, sent.json()["in_part"]) == (202, True)
+    assert caller.get(f"pauses/{pause.id}").json()["verdict"]["in_part"] is True
     assert desk.notes("received")[0]["decisions"] == [
         {"type": "edit", "edited_action": {"name": "pay", "args": {"amount": 2}}},
         {"type": "reject", "message": "No."},
