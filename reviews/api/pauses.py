@@ -114,6 +114,6 @@ def _watchers_word() -> tuple[str, bool]:
     found = health.health()
     if not found.problem:
         return f"{found.importing:,} threads are still being read." if found.importing else "", False
-    return found.problem, timezone.now() - found.read_at > health.SILENCE if found.read_at else bool(
-        found.workers
-    )
+    if found.read_at is None:
+        return found.problem, bool(found.workers)
+    return found.problem, timezone.now() - found.read_at > health.SILENCE

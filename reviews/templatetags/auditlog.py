@@ -9,25 +9,24 @@ from django.utils.safestring import SafeString
 
 from reviews.models import Event
 from reviews.payloads.text import one_line
-from reviews.templatetags.pausedesk import exact, moment
+from reviews.templatetags.pausedesk import exact, moment, tone
 from reviews.workflow.audit import Fact
 from reviews.workflow.decide import past
 
 register = template.Library()
 
-_TONES = {
-    "delivered": "success",
-    "failed": "error",
-    "in_doubt": "error",
-    "ended": "warning",
-    "erased": "warning",
-}
+_DESTRUCTIVE = ("ended", "erased")
 _SAID = {"opened": "Paused", "revised": "Asked again", "erased": "Payloads erased"}
 
 
 @register.filter
 def spaced(name: str) -> str:
     return name.replace("_", " ").capitalize()
+
+
+@register.filter
+def kind_name(kind: str) -> str:
+    return _SAID.get(kind) or spaced(kind)
 
 
 @register.filter
@@ -42,12 +41,12 @@ def happened(event: Event) -> str:
         return past(facts["verdict"], facts.get("in_part", False)).capitalize()
     if event.kind == "signed" and "approvers" in facts:
         return f"Signed ({len(facts['approvers'])} of {facts['needed']})"
-    return _SAID.get(event.kind) or spaced(event.kind)
+    return kind_name(event.kind)
 
 
 @register.filter
 def event_tone(event: Event) -> str:
-    return _TONES.get(event.kind, "")
+    return "warning" if event.kind in _DESTRUCTIVE else tone(event.kind)
 
 
 @register.simple_tag
@@ -56,7 +55,7 @@ def event_rows(events: Iterable[Event]) -> SafeString:
 
 
 def _row(event: Event) -> str:
-    about = escape(str(event.facts.get("email", "")))
+    about = escape(event.facts.get("email") or event.facts.get("webhook", ""))
     if event.thread_id:
         named = " · ".join(filter(None, (event.graph, event.action)))
         address = f"/audit/?thread_id={quote(event.thread_id, '')}"

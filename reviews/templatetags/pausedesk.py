@@ -9,6 +9,7 @@ from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
+from reviews.models import Pause
 from reviews.payloads.display import differences, markup
 from reviews.payloads.display import tree as trees
 from reviews.payloads.values import Value, as_text
@@ -58,6 +59,12 @@ def exact(value: Value) -> SafeString:
 def sentence(text: str) -> SafeString:
     """A preview or a button, with its `names` as code."""
     return SafeString(markup.sentence(text))
+
+
+@register.filter
+def headline(pause: Pause) -> str:
+    """What a pause is listed as. An erasure takes its preview away."""
+    return pause.preview or "An admin erased this pause’s payload."
 
 
 @register.filter
@@ -112,7 +119,7 @@ def tone(status: str) -> str:
 
 @register.simple_tag
 def is_demo() -> bool:
-    return bool(getattr(settings, "DEMO", False))
+    return bool(settings.DEMO)
 
 
 def _time(at: datetime, text: str, kind: str) -> SafeString:

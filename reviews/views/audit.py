@@ -1,23 +1,22 @@
 """The audit log's pages."""
 
-from typing import cast
-
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.utils.http import urlencode
-from django.views.decorators.http import require_GET, require_http_methods
+from django.views.decorators.http import require_GET, require_http_methods, require_safe
 
-from reviews.models import Role, User
+from reviews.models import Role
 from reviews.payloads.choices import KINDS
 from reviews.payloads.diff import MISSING, same
+from reviews.views.given import signed_in
 from reviews.workflow.auditlog import erase, export, reading, story
 from reviews.workflow.errors import Refused
 
 
-@require_GET
+@require_safe
 def log(request: HttpRequest) -> HttpResponse:
-    user, page, problem = cast(User, request.user), None, ""
+    user, page, problem = signed_in(request), None, ""
     try:
         page = reading.Listing(user, reading.filters_from(request.GET.dict())).page(_cursor(request))
     except Refused as error:
@@ -36,9 +35,9 @@ def log(request: HttpRequest) -> HttpResponse:
     return render(request, "audit/log.html", context, status=422 if problem else 200)
 
 
-@require_GET
+@require_safe
 def event(request: HttpRequest, seq: int) -> HttpResponse:
-    told = story.story(cast(User, request.user), seq)
+    told = story.story(signed_in(request), seq)
     has = {name: getattr(told, name) is not MISSING for name in ("seen", "resume")}
     has["answer"] = told.choice is not None and told.choice.answer is not MISSING
     has["diff"] = (
@@ -52,14 +51,14 @@ def event(request: HttpRequest, seq: int) -> HttpResponse:
 @require_GET
 def download(request: HttpRequest, format: export.Format) -> HttpResponseBase:
     filters = reading.filters_from(request.GET.dict())
-    listing = reading.Listing(cast(User, request.user), filters, newest_first=False)
+    listing = reading.Listing(signed_in(request), filters, newest_first=False)
     return export.response(listing, format, for_spreadsheet=format == "csv")
 
 
 @require_http_methods(["GET", "POST"])
 def erase_thread(request: HttpRequest) -> HttpResponse:
     """The thread is named in the address, because a form field would change the line ends in its id."""
-    user, thread_id = cast(User, request.user), request.GET.get("thread_id", "")
+    user, thread_id = signed_in(request), request.GET.get("thread_id", "")
     if request.method == "GET":
         return render(
             request, "audit/erase.html", {"thread_id": thread_id, "found": erase.erasable(user, thread_id)}

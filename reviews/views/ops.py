@@ -1,7 +1,6 @@
 """/ops/, for operators. A bulk change is previewed by one request and made by a second."""
 
 from collections import Counter
-from typing import cast
 from uuid import UUID
 
 from django import forms
@@ -13,6 +12,7 @@ from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
 from reviews.models import User
+from reviews.views.given import one_of, signed_in, uuid_in
 from reviews.workflow import access, calls, figures, ops, outlets, reminders, webhooks
 from reviews.workflow.errors import Conflict, Refused, Unavailable
 from reviews.workflow.health import health
@@ -37,9 +37,8 @@ class SkipForm(forms.Form):
 def overview(request: HttpRequest) -> HttpResponse:
     user = _operator(request)
     counts = {name: ops.count(user, name) for name in ops.LISTS}
-    shown = request.GET.get("show", "")
-    if shown not in counts:
-        shown = next((name for name, count in counts.items() if count), "stale")
+    most_urgent = next((name for name, count in counts.items() if count), "stale")
+    shown = one_of(counts, request.GET.get("show")) or most_urgent
     after = _id(request.GET["after"]) if request.GET.get("after") else None
     context = {
         "lists": [(name, TITLES[name], count) for name, count in counts.items()],
@@ -132,7 +131,7 @@ def skip(request: HttpRequest) -> HttpResponse:
 
 
 def _operator(request: HttpRequest) -> User:
-    user = cast(User, request.user)
+    user = signed_in(request)
     access.require_operator(user)
     return user
 
@@ -148,14 +147,13 @@ def _ids(request: HttpRequest, name: str) -> set[UUID]:
 
 
 def _id(text: str) -> UUID:
-    try:
-        return UUID(text)
-    except ValueError:
-        raise Refused(NOT_OUR_FORM) from None
+    if (id := uuid_in(text)) is None:
+        raise Refused(NOT_OUR_FORM)
+    return id
 
 
 def _shown(request: HttpRequest) -> str:
-    return shown if (shown := request.POST.get("show", "")) in TITLES else ""
+    return one_of(TITLES, request.POST.get("show")) or ""
 
 
 def _back(request: HttpRequest) -> HttpResponse:

@@ -15,6 +15,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.views.decorators.http import require_http_methods
 
 from reviews.models import Role, User
+from reviews.views.given import signed_in, typed_line
 from reviews.workflow import access, people
 from reviews.workflow.errors import Refused
 
@@ -53,7 +54,7 @@ def everyone(request: HttpRequest) -> HttpResponse:
         else:
             messages.success(request, f"{added.email} was added.")
             return redirect("person", added.id)
-    search = request.GET.get("q", "").replace("\0", "").strip()
+    search = typed_line(request.GET.get("q", ""))
     found = User.objects.filter(
         Q(email__icontains=search) | Q(groups__contains=[search]) | Q(role=search.lower())
     )
@@ -86,7 +87,7 @@ def person(request: HttpRequest, person_id: int) -> HttpResponse:
 
 @page_or_form
 def account(request: HttpRequest) -> HttpResponse:
-    me, do = cast(User, request.user), request.POST.get("do")
+    me, do = signed_in(request), request.POST.get("do")
     form = PasswordChangeForm(me, request.POST if do == "password" else None)
     form.fields["old_password"].widget.attrs.pop("autofocus")
     if do == "mail":
@@ -107,7 +108,7 @@ def _tokens(request: HttpRequest, actor: User, person: User) -> str:
     """Create or revoke a token if asked. A new one is shown in this reply, and so is stored nowhere."""
     if request.POST.get("do") == "token":
         return people.create_token(actor, person, request.POST.get("name", ""))
-    if prefix := request.POST.get("revoke", "").replace("\0", ""):
+    if prefix := typed_line(request.POST.get("revoke", "")):
         for token in person.tokens.filter(prefix=prefix):
             people.revoke_token(actor, token)
             messages.success(request, f"The token {token.prefix}… was revoked.")
@@ -115,7 +116,7 @@ def _tokens(request: HttpRequest, actor: User, person: User) -> str:
 
 
 def _admin(request: HttpRequest) -> User:
-    user = cast(User, request.user)
+    user = signed_in(request)
     access.require_admin(user)
     return user
 
@@ -129,7 +130,7 @@ def _page(
         "form": form,
         "known_groups": people.known_groups(),
         "has_mail": bool(settings.ENV.email_url),
-        "provider": settings.ENV.oidc_issuer and settings.ENV.oidc_name,
+        "provider": settings.ENV.provider,
         "provider_decides": settings.ENV.oidc_groups_claim or settings.ENV.oidc_role_claim,
     }
     return render(request, name, context, status=422 if form.errors else status)

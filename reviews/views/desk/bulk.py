@@ -1,15 +1,18 @@
 """Deciding several pauses together: each payload first, then the result for each."""
 
 from dataclasses import dataclass
+from typing import get_args
 
 from django.db.models.functions import Length
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_http_methods
 
 from reviews.models import Pause, User
+from reviews.templatetags.pausedesk import headline
 from reviews.views.desk import frame
-from reviews.views.desk.listing import Listing, person, uuid_in
+from reviews.views.desk.listing import Listing
 from reviews.views.desk.review import Review
+from reviews.views.given import one_of, signed_in, uuid_in
 from reviews.workflow import access, bulk
 from reviews.workflow.decide import require_decidable
 from reviews.workflow.errors import Refused
@@ -26,6 +29,10 @@ class Item:
     no_approval: str = ""
     no_reject: str = ""
 
+    @property
+    def heading(self) -> str:
+        return self.review.heading if self.review else headline(self.pause)
+
 
 @require_http_methods(["GET", "HEAD", "POST"])
 def together(request: HttpRequest) -> HttpResponse:
@@ -33,7 +40,8 @@ def together(request: HttpRequest) -> HttpResponse:
 
 
 def _preview(request: HttpRequest) -> HttpResponse:
-    user, wanted = person(request), [key for text in request.GET.getlist("pause") if (key := uuid_in(text))]
+    user = signed_in(request)
+    wanted = [key for text in request.GET.getlist("pause") if (key := uuid_in(text))]
     if len(wanted) > bulk.MOST_PAUSES:
         raise Refused(f"Up to {bulk.MOST_PAUSES} pauses can be decided together. Select fewer.")
     found = access.pauses(user).filter(id__in=wanted).select_related("claimed_by").defer("search")
@@ -59,12 +67,12 @@ def _item(user: User, pause: Pause, size: int, listing: Listing) -> Item:
 
 
 def _decide(request: HttpRequest) -> HttpResponse:
-    kind = request.POST.get("verdict")
-    if kind not in ("approve", "reject"):
+    kind: bulk.BulkKind | None = one_of(get_args(bulk.BulkKind), request.POST.get("verdict"))
+    if kind is None:
         raise Refused("Pauses can be approved or rejected together, and nothing else.")
     pairs = (item.partition(":") for item in request.POST.getlist("item"))
     digests = {key: digest for text, _, digest in pairs if (key := uuid_in(text))}
     notes = request.POST.get("notes", "")
-    results = bulk.decide_all(person(request), digests, "approve" if kind == "approve" else "reject", notes)
+    results = bulk.decide_all(signed_in(request), digests, kind, notes)
     recorded = sum(result.recorded is not None for result in results)
     return frame.show(request, "bulk_results", results=results, recorded=recorded, kind=kind)

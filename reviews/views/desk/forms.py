@@ -16,6 +16,7 @@ from reviews.payloads.formats import Format
 from reviews.payloads.inputs import unix_lines
 from reviews.payloads.values import Invalid, Path, Value, at
 from reviews.views.desk.proposal import Proposal
+from reviews.views.given import one_of
 
 _ACTION_CHOICES: dict[Kind, str] = {"approve": "Run it", "reject": "Don’t run it", "answer": "Answer instead"}
 
@@ -108,16 +109,12 @@ class EditForm(Form):
         return editing.fields(self.proposal.payload, self.format.editable)
 
     @property
-    def is_batch(self) -> bool:
-        return self.format.per_action and len(self.format.actions) > 1
-
-    @property
     def groups(self) -> list[Group]:
         evidence = {row.path: row.evidence for section in self.proposal.sections for row in section.rows}
         inputs = [self._input(one, evidence.get(one.path)) for one in self.fields]
         return (
             [self._group(index, inputs) for index in range(len(self.format.actions))]
-            if self.is_batch
+            if self.proposal.is_batch
             else [Group(inputs)]
         )
 
@@ -136,7 +133,7 @@ class EditForm(Form):
         self.errors = dict(edited.errors)
         if self.errors:
             return None
-        if self.is_batch:
+        if self.proposal.is_batch:
             parts = tuple(self._part(index, edited.payload) for index in range(len(self.format.actions)))
             return Choice("approve", self.notes, edited.payload, actions=parts)
         if same(edited.payload, self.proposal.payload):
@@ -163,7 +160,7 @@ class EditForm(Form):
 
     def _part(self, index: int, payload: Value) -> ActionChoice:
         path, text = self.format.actions[index].path, self.typed.get(f"action-{index}-text", "")
-        kind = next((kind for kind in KINDS if kind == self.typed.get(f"action-{index}")), None)
+        kind = one_of(KINDS, self.typed.get(f"action-{index}"))
         if kind is None:
             raise Invalid(f"Choose what happens to action {index + 1}.")
         if kind == "approve" and not same(at(payload, path), at(self.format.question.payload, path)):

@@ -7,11 +7,13 @@ from django.conf import settings
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.utils.cache import patch_vary_headers
+from django_htmx.http import push_url
 
 from reviews.models import Pause, User
-from reviews.views.desk.listing import SHOWS, Listing, person, uuid_in
+from reviews.views.desk.listing import SHOWS, Listing
 from reviews.views.desk.rows import rows
 from reviews.views.desk.standing import Standing
+from reviews.views.given import signed_in, uuid_in
 from reviews.workflow import access, history, ops, queue
 from reviews.workflow.health import Health, health
 
@@ -83,14 +85,14 @@ def show(
     request: HttpRequest, template: str, current: Pause | None = None, status: int = 200, **context: object
 ) -> HttpResponse:
     listing, is_pane = Listing.of(request), wants_pane(request)
-    frame = Frame(person(request), listing, current, request.GET.get("done", ""))
+    frame = Frame(signed_in(request), listing, current, request.GET.get("done", ""))
     shell = "desk/pane.html" if is_pane else "desk/page.html"
     context |= {"frame": frame, "listing": listing, "shell": shell}
     # htmx swaps in no error response, and this pane explains its own.
     response = render(request, f"desk/{template}.html", context, status=200 if is_pane else status)
     patch_vary_headers(response, ["HX-Target"])
     if request.method == "POST":
-        response["HX-Push-Url"] = "false"  # A form's address cannot be reloaded.
+        push_url(response, False)  # A form's address cannot be reloaded.
     return response
 
 

@@ -4,8 +4,9 @@ from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
 
 from reviews.views.desk import frame
-from reviews.views.desk.listing import Listing, person, uuid_in
+from reviews.views.desk.listing import Listing
 from reviews.views.desk.standing import Standing
+from reviews.views.given import signed_in, uuid_in
 from reviews.workflow import access
 
 
@@ -17,7 +18,7 @@ def inbox(request: HttpRequest) -> HttpResponse:
 @require_safe
 def live(request: HttpRequest) -> HttpResponse:
     """Everything but the payload, which is never swapped under its reader."""
-    user, pause_id = person(request), uuid_in(request.GET.get("pause"))
+    user, pause_id = signed_in(request), uuid_in(request.GET.get("pause"))
     pause = access.pauses(user).filter(id=pause_id).defer("search").first() if pause_id else None
     standing = Standing(user, pause, Listing.of(request), request.GET.get("seen", "")) if pause else None
     return frame.show(request, "live", pause, standing=standing, on_inbox="inbox" in request.GET)

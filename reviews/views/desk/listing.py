@@ -1,17 +1,15 @@
 """The queue as the address describes it. Every link and form on the desk carries it along."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import asdict, dataclass, fields, replace
 from typing import NamedTuple, Self
 from urllib.parse import urlencode
-from uuid import UUID
 
 from django.http import HttpRequest
 
 from reviews.models import Pause, Status, User
+from reviews.views.given import one_of, typed_line
 from reviews.workflow import queue
-from reviews.workflow.errors import Refused
 from reviews.workflow.links import thread_path
 
 CHIPS = {"": "All", "mine": "Mine", "unclaimed": "Unclaimed", "due": "Due soon"}
@@ -37,11 +35,9 @@ class Listing:
     @classmethod
     def of(cls, request: HttpRequest) -> Self:
         """What makes no sense is ignored."""
-        given = {
-            f.name: request.GET.get(f.name, "")[:_LONGEST].replace("\0", "").strip() for f in fields(cls)
-        }
-        given["show"] *= given["show"] in SHOWS
-        given["after"] *= queue.is_cursor(given["after"])
+        given = {f.name: typed_line(request.GET.get(f.name, "")[:_LONGEST]) for f in fields(cls)}
+        given["show"] = one_of(SHOWS, given["show"]) or ""
+        given["after"] = given["after"] if queue.is_cursor(given["after"]) else ""
         return cls(**given)
 
     @property
@@ -111,15 +107,3 @@ class Listing:
 
 def with_query(path: str, query: str) -> str:
     return f"{path}{'&' if '?' in path else '?'}{query}" if query else path
-
-
-def uuid_in(text: str | None) -> UUID | None:
-    with suppress(ValueError):
-        return UUID(text or "")
-    return None
-
-
-def person(request: HttpRequest) -> User:
-    if not isinstance(request.user, User):
-        raise Refused("Sign in first.")
-    return request.user

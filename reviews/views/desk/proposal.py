@@ -61,14 +61,27 @@ class Proposal:
     @cached_property
     def wording(self) -> Wording:
         words = replace(self.terms, question=replace(self.terms.question, payload=self.payload)).wording()
-        verdicts = [part.verdict for part in self.choice.actions] if self.choice else []
-        running = sum(verdict in ("approve", "edit") for verdict in verdicts)
-        if 0 < running < len(verdicts):
-            share = f"{running} of {len(verdicts)} actions"
+        if any(self._runs) and not all(self._runs):
+            share = f"{sum(self._runs)} of {len(self._runs)} actions"
             return replace(
                 words, preview=f"{share} will run.", button=f"Run {share}", edited_button=f"Run {share}"
             )
         return words
+
+    @property
+    def is_batch(self) -> bool:
+        """Whether each of several actions takes a verdict of its own."""
+        format = self.terms.format
+        return bool(format and format.per_action and len(format.actions) > 1)
+
+    @property
+    def runs_nothing(self) -> bool:
+        return bool(self._runs) and not any(self._runs)
+
+    @property
+    def _runs(self) -> list[bool]:
+        """For each action that has a verdict, whether it runs. An answer stands in for its action."""
+        return [part.verdict in ("approve", "edit") for part in self.choice.actions] if self.choice else []
 
     @property
     def button(self) -> str:

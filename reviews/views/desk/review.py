@@ -15,6 +15,7 @@ from reviews.payloads.diff import MISSING
 from reviews.payloads.display import differences
 from reviews.payloads.formats import Format
 from reviews.payloads.values import Value, over_limit
+from reviews.templatetags.pausedesk import headline
 from reviews.views.desk.listing import Listing
 from reviews.views.desk.proposal import Proposal
 from reviews.views.desk.standing import Standing
@@ -55,7 +56,7 @@ class Review:
 
     @cached_property
     def heading(self) -> str:
-        return self.proposal.wording.preview if self.proposal else self.pause.preview
+        return self.proposal.wording.preview if self.proposal else headline(self.pause)
 
     @cached_property
     def offers(self) -> set[str]:
@@ -63,17 +64,13 @@ class Review:
         if not self.standing.may_decide or not self.format:
             return set()
         offers = set(self.pause.offers)
-        if self.is_batch and not self.pause.problem:
+        if self.proposal and self.proposal.is_batch and not self.pause.problem:
             offers.add("edit")
         if self.choice:
             offers.add("approve")
         if self.standing.has_signed:
             offers.discard("approve")
         return offers & {"reject"} if self.user.email == self.pause.requested_by else offers
-
-    @property
-    def is_batch(self) -> bool:
-        return bool(self.format and self.format.per_action and len(self.format.actions) > 1)
 
     @property
     def only_asks(self) -> bool:

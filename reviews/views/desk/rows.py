@@ -10,7 +10,7 @@ from django.utils.safestring import SafeString
 
 from reviews.models import Pause, Status, User
 from reviews.payloads.display import markup
-from reviews.templatetags.pausedesk import age, span, tone
+from reviews.templatetags.pausedesk import age, headline, span, tone
 from reviews.views.desk.listing import Listing, with_query
 from reviews.workflow import history
 from reviews.workflow.decide import past
@@ -26,10 +26,8 @@ def rows(user: User, pauses: list[Pause], listing: Listing, current: Pause | Non
     now, query, can_select = timezone.now(), listing.query, user.is_reviewer and listing.is_pending
     notes, made = _notes(pauses, listing), []
     for pause in pauses:
-        url, preview = (
-            with_query(thread_path(pause.thread_id, pause.id), query),
-            markup.sentence(pause.preview),
-        )
+        url = with_query(thread_path(pause.thread_id, pause.id), query)
+        preview = markup.sentence(headline(pause))
         name = escape(f"Select: {pause.preview}")
         box = f'<input type="checkbox" name="pause" value="{pause.id}" aria-label="{name}">'
         badges = "".join(_badge(*badge) for badge in _badges(pause, notes.get(pause.id), now))

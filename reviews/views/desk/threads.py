@@ -9,15 +9,16 @@ from reviews.models.pauses import OPEN
 from reviews.runtime.checkpoints import Unreachable
 from reviews.views.desk import frame
 from reviews.views.desk.forms import AnswerForm, EditForm
-from reviews.views.desk.listing import Listing, person, uuid_in
+from reviews.views.desk.listing import Listing
 from reviews.views.desk.review import Review
 from reviews.views.desk.timeline import Timeline
+from reviews.views.given import signed_in, uuid_in
 from reviews.workflow import access, queue, watch
 
 
 @require_safe
 def thread(request: HttpRequest, thread_id: str | None = None) -> HttpResponse:
-    user = person(request)
+    user = signed_in(request)
     thread_id = request.GET.get("id", "") if thread_id is None else thread_id
     if not queue.is_storable(thread_id):
         return frame.show(request, "missing", status=404, thread_id=thread_id)

@@ -10,7 +10,7 @@ from uuid import UUID
 from reviews.models import Event, Pause, User
 from reviews.runtime import history as checkpoints
 from reviews.runtime.checkpoints import Unreachable
-from reviews.workflow import agents, history
+from reviews.workflow import agents, audit, history
 from reviews.workflow.decide import past
 from reviews.workflow.links import thread_path
 
@@ -38,7 +38,9 @@ _EVENTS = {
     "ask_again_ordered": "{Who} had {it} asked again.",
     "end_ordered": "{Who} asked to end the thread.",
     "reminded": "A reminder about {it} went out.",
-    "escalated": "{It} was escalated to {group}.",
+    "escalated": "{It} was escalated to {group}. {reason}",
+    "call_settled": "{Who} settled a call of `{function}` that was in doubt: it {effect}.",
+    "erased": "{Who} erased this thread’s payloads.",
 }
 _ROLES = {"human": "Person", "user": "Person", "ai": "Agent", "assistant": "Agent", "tool": "Tool"}
 
@@ -111,9 +113,11 @@ class Timeline:
     def _entry(self, event: Event) -> Entry:
         other: UUID | None = event.pause_id if event.pause_id != self.pause.id else None
         it = "another review" if other else "this review"
-        who = {self.user.email: "You", "system": "Pausedesk"}.get(event.actor, event.actor)
+        who = {self.user.email: "You", audit.SYSTEM: "Pausedesk"}.get(event.actor, event.actor)
         verdict = past(event.facts.get("verdict", "reject"), event.facts.get("in_part", False))
         facts = Facts(event.facts, it=it, It=it.capitalize(), Who=who, verdict=verdict)
+        facts["group"] = facts["group"] or "the operators"
+        facts["effect"] = "took effect" if facts["ran"] else "did not take effect"
         is_verdict = other and event.kind in ("signed", "decided")
         url = thread_path(event.thread_id, other) if is_verdict else ""
         return Entry(event.at, _EVENTS[event.kind].format_map(facts).strip(), url)

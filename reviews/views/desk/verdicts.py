@@ -5,16 +5,18 @@ from uuid import UUID
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import render
 from django.views.decorators.http import require_POST
+from django_htmx.http import push_url, reswap
 
 from reviews.models import Delivery, User
-from reviews.payloads.choices import Choice
+from reviews.payloads.choices import KINDS, Choice
 from reviews.payloads.values import Invalid
 from reviews.views.desk import frame, threads
 from reviews.views.desk.forms import AnswerForm, EditForm
-from reviews.views.desk.listing import Listing, person
+from reviews.views.desk.listing import Listing
 from reviews.views.desk.proposal import Proposal
 from reviews.views.desk.review import Review
 from reviews.views.desk.standing import Standing
+from reviews.views.given import one_of, signed_in
 from reviews.workflow import access, claims, queue, recover
 from reviews.workflow.decide import decide, require_decidable
 from reviews.workflow.errors import BadVerdict, Refused
@@ -22,14 +24,14 @@ from reviews.workflow.errors import BadVerdict, Refused
 
 @require_POST
 def verdict(request: HttpRequest, pause_id: UUID) -> HttpResponse:
-    user, kind, notes = person(request), request.POST.get("verdict"), request.POST.get("notes", "")
+    user, kind = signed_in(request), one_of(KINDS, request.POST.get("verdict"))
     pause = access.pause(user, pause_id)
     try:
         require_decidable(user, pause, request.POST.get("digest", ""))
         if kind in ("approve", "reject"):
-            return _record(request, pause_id, Choice("approve" if kind == "approve" else "reject", notes))
+            return _record(request, pause_id, Choice(kind, request.POST.get("notes", "")))
         review = Review(user, pause, Listing.of(request))
-        if kind not in ("edit", "answer") or kind not in review.offers | set(pause.offers):
+        if kind not in review.offers | set(pause.offers):
             hint = review.format.edit_hint if review.format and kind == "edit" else ""
             raise Refused(f"That verdict is not on offer here. {pause.problem or hint}".strip())
         if not (review.proposal and review.format):
@@ -43,7 +45,7 @@ def verdict(request: HttpRequest, pause_id: UUID) -> HttpResponse:
 
 @require_POST
 def claim(request: HttpRequest, pause_id: UUID) -> HttpResponse:
-    user, wish = person(request), request.POST.get("claim")
+    user, wish = signed_in(request), request.POST.get("claim")
     try:
         if wish == "release":
             pause = claims.release(user, pause_id)
@@ -60,20 +62,20 @@ def claim(request: HttpRequest, pause_id: UUID) -> HttpResponse:
 
 @require_POST
 def order(request: HttpRequest, pause_id: UUID) -> HttpResponse:
-    user, task = person(request), request.POST.get("task", "")
+    user, task = signed_in(request), one_of(Delivery.Task, request.POST.get("task"))
     access.require_operator(user)
     try:
-        if task not in Delivery.Task.values:
+        if task is None:
             raise Refused("Choose one of the remedies on the page.")
-        pause = recover.recover(user, pause_id, Delivery.Task(task), request.POST.get("token", ""))
+        pause = recover.recover(user, pause_id, task, request.POST.get("token", ""))
     except Refused as refusal:
         return _refused(request, pause_id, refusal)
     return HttpResponseRedirect(Listing.of(request).review_url(pause))
 
 
 def _record(request: HttpRequest, pause_id: UUID, choice: Choice) -> HttpResponse:
-    recorded = decide(person(request), pause_id, request.POST.get("digest", ""), choice)
-    return HttpResponseRedirect(Listing.of(request).following(person(request), recorded.pause))
+    recorded = decide(signed_in(request), pause_id, request.POST.get("digest", ""), choice)
+    return HttpResponseRedirect(Listing.of(request).following(signed_in(request), recorded.pause))
 
 
 def _answer(request: HttpRequest, review: Review, form: AnswerForm) -> HttpResponse:
@@ -109,7 +111,7 @@ def _refused(request: HttpRequest, pause_id: UUID, refusal: Refused) -> HttpResp
     """With scripts, the page stays as it is under the reason. Without, what was typed is handed back."""
     if frame.wants_pane(request):
         return _standing(request, pause_id, str(refusal))
-    review = Review(person(request), access.pause(person(request), pause_id), Listing.of(request))
+    review = Review(signed_in(request), access.pause(signed_in(request), pause_id), Listing.of(request))
     names = (
         name for name in request.POST if name.startswith(("f-", "notes", "answer")) or name.endswith("-text")
     )
@@ -118,11 +120,10 @@ def _refused(request: HttpRequest, pause_id: UUID, refusal: Refused) -> HttpResp
 
 
 def _standing(request: HttpRequest, pause_id: UUID, refusal: str = "") -> HttpResponse:
-    user = person(request)
+    user = signed_in(request)
     standing = Standing(user, access.pause(user, pause_id), Listing.of(request), request.POST.get("seen", ""))
     response = render(request, "desk/refusal.html", {"standing": standing, "refusal": refusal})
-    response["HX-Reswap"], response["HX-Push-Url"] = "none", "false"
-    return response
+    return push_url(reswap(response, "none"), False)
 
 
 def _colleague(email: str) -> User:
