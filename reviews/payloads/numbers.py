@@ -2,6 +2,7 @@
 
 import re
 from decimal import Decimal
+from typing import Self
 
 from reviews.payloads.text import one_line
 from reviews.payloads.values import Invalid, Path, label
@@ -13,6 +14,22 @@ _GROUPED = re.compile(
     r"((?P<point>[.,])(?P<fraction>\d+))?"
 )
 _AMBIGUOUS = re.compile(r"([+-]?(?!0)\d{1,3})([.,])(\d{3})")
+
+
+class Exact(float):
+    """A Decimal for a schema's validator, which takes it for a number. Its repr keeps every digit."""
+
+    def __init__(self, number: Decimal) -> None:
+        self.number = number
+
+    def __repr__(self) -> str:
+        return str(self.number)
+
+    @classmethod
+    def of(cls, number: Decimal) -> Self | None:
+        """None where exact arithmetic is impossible, or would take without end."""
+        _, digits, exponent = number.as_tuple()
+        return cls(number) if number.is_finite() and len(digits) + abs(int(exponent)) < 2000 else None
 
 
 def read_number(typed: str, path: Path = (), *, thousandths: bool = False) -> Decimal:

@@ -1,6 +1,5 @@
 """Checking a value against a JSON Schema, with nothing fetched."""
 
-import math
 from collections.abc import Iterator
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
@@ -10,8 +9,9 @@ from uuid import UUID
 
 from pydantic import AnyUrl, TypeAdapter
 
+from reviews.payloads.numbers import Exact
 from reviews.payloads.text import one_line
-from reviews.payloads.values import MASK, SEQUENCES, Invalid, Path, Value, json_keys, label, to_json
+from reviews.payloads.values import MASK, SECRETS, SEQUENCES, Invalid, Path, Value, json_keys, label, to_json
 
 if TYPE_CHECKING:
     from jsonschema import FormatChecker, ValidationError
@@ -28,8 +28,8 @@ _FORMATS = {
 }
 
 
-class _Exact(float):
-    """A Decimal, which a schema may call a number or a string."""
+class _Masked(str):
+    """A secret. Text that merely looks like its mask is judged as any other."""
 
 
 def resolved(schema: Value, root: Schema) -> Schema:
@@ -59,13 +59,15 @@ def validate(value: Value, schema: Schema, path: Path = ()) -> None:
 
 def violations(value: Value, schema: Schema, path: Path = ()) -> list[Invalid]:
     """Each way in which `value`, which sits at `path`, fails the schema."""
-    # jsonschema takes a tenth of a second to import, and few pauses have a schema.
+    # jsonschema is slow to import, and few pauses have a schema.
     from jsonschema import Draft202012Validator
     from jsonschema.validators import validator_for
     from referencing import Registry
 
+    from reviews.payloads.schema_numbers import exactly
+
     try:
-        kind = validator_for(schema, default=Draft202012Validator)
+        kind = exactly(validator_for(schema, default=Draft202012Validator))
         validator = kind(schema, registry=Registry(), format_checker=_format_checker())
         errors = [error for error in validator.iter_errors(_instance(value)) if not _is_excused(error)]
     except Exception as error:  # A malformed schema fails in many ways, and none may pass for valid.
@@ -94,19 +96,19 @@ def _instance(value: Value) -> Value:
         return dict(zip(json_keys(value), map(_instance, value.values()), strict=True))
     if isinstance(value, SEQUENCES):
         return list(map(_instance, value))
-    if isinstance(value, Decimal) and value.is_finite() and math.isfinite(value):
-        return _Exact(value)
-    return to_json(value)
+    if isinstance(value, Decimal) and (exact := Exact.of(value)) is not None:
+        return exact
+    return _Masked(MASK) if isinstance(value, SECRETS) else to_json(value)
 
 
 def _is_excused(error: "ValidationError") -> bool:
     """A masked secret cannot be judged, and a Decimal will do where only text is asked for."""
-    if isinstance(error.instance, _Exact):
+    if isinstance(error.instance, Exact):
         causes = error.context or [error]
         return all(c.validator == "type" for c in causes) and any(
             "string" in str(c.validator_value) for c in causes
         )
-    return bool(error.instance == MASK)
+    return isinstance(error.instance, _Masked)
 
 
 def _explain(error: "ValidationError", base: Path) -> Iterator[Invalid]:

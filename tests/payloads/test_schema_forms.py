@@ -4,11 +4,11 @@ from enum import Enum
 from typing import Literal
 
 import pytest
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, ValidationError
 
 from reviews.payloads.choices import Choice
 from reviews.payloads.editing import schema_answer, schema_fields
-from reviews.payloads.values import Invalid
+from reviews.payloads.values import MASK, Invalid
 from tests.payloads.support import exact, format_of, posted, sent
 
 
@@ -110,3 +110,50 @@ def test_a_reference_outside_the_schema_is_not_read(tmp_path):
     (other := tmp_path / "anything.json").write_text("{}")
     with pytest.raises(Invalid, match="not fetched"):
         format_of("?", schema={"$ref": other.as_uri()}).check(Choice("answer", answer=1))
+
+
+class Quote(BaseModel):
+    price: Decimal = Field(Decimal(1), gt=0, le=5000)
+    fee: Decimal | None = Field(None, le=10)
+    tip: Decimal = Field(Decimal(0), multiple_of=Decimal("0.01"))
+    size: float | str = 0
+
+
+def quoted(**answer):
+    return format_of("?", schema=Quote.model_json_schema()).check(Choice("answer", answer=answer)).answer
+
+
+@pytest.mark.parametrize(
+    ("name", "given"),
+    [
+        *(("price", text) for text in ("5001", "-1", "0", "1e9", "NaN", "many", "5000.0000000000000001")),
+        ("price", Decimal("5000.0000000000000001")),
+        ("price", Decimal("1e400")),
+        ("price", MASK),
+        ("fee", "10.01"),
+        ("price", "1_000_000"),
+        ("price", "1e999999"),
+        ("tip", "0.005"),
+    ],
+)
+def test_a_decimal_is_held_to_its_limits_as_text_and_as_a_number(name, given):
+    with pytest.raises(ValidationError):
+        Quote(**{name: given})
+    with pytest.raises(Invalid) as refusal:
+        quoted(**{name: given})
+    assert refusal.value.path == (name,)
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        {"price": "5000.00", "fee": None, "size": "large"},
+        {"price": Decimal("0.1"), "fee": "10", "size": "12"},
+        {"tip": "19.99"},
+        {"tip": Decimal("0.07")},
+        {"tip": 19.99},
+    ],
+)
+def test_a_decimal_within_its_limits_is_sent_as_it_was_given(answer):
+    assert Quote(**answer)
+    assert exact(quoted(**answer)) == exact(answer)
