@@ -117,17 +117,17 @@ def as_text(value: Value) -> str:
     return str(value)
 
 
-def to_json(value: Value) -> Value:
-    """Strict JSON for the API, exports and the raw view. What JSON has no type for becomes text."""
+def to_json(value: Value, spell: Callable[[Value], str] = as_text) -> Value:
+    """Strict JSON for the API, exports and the raw view. What JSON has no type for is spelled as text."""
     if type(value) in _JSON_SCALARS or (isinstance(value, float) and math.isfinite(value)):
         return value
     if isinstance(value, dict):
-        return dict(zip(json_keys(value), map(to_json, value.values()), strict=True))
+        return dict(zip(json_keys(value), [to_json(item, spell) for item in value.values()], strict=True))
     if isinstance(value, SEQUENCES):
-        return list(map(to_json, value))
+        return [to_json(item, spell) for item in value]
     if isinstance(value, SETS):
-        return sorted(map(to_json, value), key=json.dumps)
-    return as_text(value)
+        return sorted((to_json(item, spell) for item in value), key=json.dumps)
+    return spell(value)
 
 
 def json_keys(mapping: dict[Hashable, Value]) -> list[str]:

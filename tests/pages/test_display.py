@@ -1,6 +1,7 @@
 """Every value is on the page, verbatim, and stays text."""
 
 import json
+import re
 from decimal import Decimal
 
 import pytest
@@ -153,6 +154,19 @@ def test_a_large_payload_is_all_there_in_few_elements():
 
     assert json.loads(page.one(".long").raw_text) == records
     assert len(list(page.walk())) < 100
+
+
+@pytest.mark.parametrize("count", [2000, 20_000])
+def test_a_decimal_can_be_told_from_text_in_a_large_payload_too(count):
+    amounts = [Decimal("1.10"), "1.10", '1.10" Decimal']
+    records = [{"sku": "S-1", "amount": amounts[number % 3]} for number in range(count)]
+    text = shown({"action": "import", "records": records}).one(".long").raw_text
+
+    assert re.findall(r'"amount": (.*?)}?,?$', text, re.MULTILINE)[:3] == [
+        '"1.10" Decimal',
+        '"1.10"',
+        r'"1.10\" Decimal"',
+    ]
 
 
 def test_a_change_deep_in_a_long_text_is_shown_with_its_surroundings():

@@ -2,6 +2,7 @@
 
 import json
 import re
+import secrets
 from collections.abc import Collection, Sequence
 from html import escape
 
@@ -59,8 +60,7 @@ def scalar(value: Value) -> str:
     shown = f'<span class="exact literal">{markup.text(as_text(value))}</span>'
     if value is None or type(value) in (bool, int, float):
         return shown
-    kind = "secret" if isinstance(value, SECRETS) else type(value).__name__
-    return f'{shown} <small class="type">{kind}</small>'
+    return f'{shown} <small class="type">{_type_name(value)}</small>'
 
 
 def any_value(value: Value, key: Value = None) -> str:
@@ -75,15 +75,11 @@ def any_value(value: Value, key: Value = None) -> str:
         return scalar(value)
     if isinstance(value, SEQUENCES) and len(value) <= _MOST_LISTED and all(map(is_brief, value)):
         return f'<ul class="items">{"".join(f"<li>{scalar(item)}</li>" for item in value)}</ul>'
-    return raw_json(value)
+    return _typed_json(value)
 
 
 def raw_json(value: Value) -> str:
-    """Indented, or if that would be slow, with a line for each record."""
-    plain = to_json(value)
-    text = _dumps(plain)
-    text = _dumps(plain, indent=2) if len(text) <= _MOST_INDENTED else _by_lines(plain)
-    return markup.block(text, "code")
+    return markup.block(_laid_out(to_json(value)), "code")
 
 
 def name_of(path: Path) -> str:
@@ -148,6 +144,22 @@ def _text(value: str, key: Value) -> str:
 def _image(source: str, caption: str) -> str:
     alt = escape(visible(caption))
     return f'<details class="crop"><summary title="Zoom"><img src="{source}" alt="{alt}"></summary></details>'
+
+
+def _type_name(value: Value) -> str:
+    return "secret" if isinstance(value, SECRETS) else type(value).__name__
+
+
+def _typed_json(value: Value) -> str:
+    """JSON, with the name of each type that it lacks after the closing quote, where no text can put one."""
+    mark = secrets.token_hex(8)
+    text = _laid_out(to_json(value, lambda leaf: f"{as_text(leaf)}<{mark}{_type_name(leaf)}"))
+    return markup.block(re.sub(rf'<{mark}(\w+)"', r'" \1', text), "code")
+
+
+def _laid_out(plain: Value) -> str:
+    """Indented, or if that would be slow, with a line for each record."""
+    return _dumps(plain, indent=2) if len(_dumps(plain)) <= _MOST_INDENTED else _by_lines(plain)
 
 
 def _by_lines(plain: Value, depth: int = 0) -> str:
