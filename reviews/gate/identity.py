@@ -76,8 +76,9 @@ def _is_context(name: str, value: object) -> bool:
     from langgraph.store.base import BaseStore
 
     if isinstance(value, Mapping):
+        # A run's config holds LangGraph's functions. Data of the same shape, as a model can write, cannot.
         configurable = value.get("configurable")
-        return isinstance(configurable, Mapping) and "thread_id" in configurable
+        return isinstance(configurable, Mapping) and any(map(callable, configurable.values()))
     return isinstance(value, Runtime | ToolRuntime | BaseStore | BaseCallbackManager) or (
         name == "writer" and callable(value)
     )

@@ -38,6 +38,12 @@ def test_it_runs_after_the_yes_and_nobody_is_asked_about_a_repeat(graph, paid):
     assert paid == [(10, "alice")]
 
 
+def test_an_argument_that_looks_like_a_runs_config_is_reviewed_as_any_other(graph):
+    lookalike = {"name": "mallory", "configurable": {"thread_id": "1"}}
+    paused = graph.invoke({"amount": 10, "payee": lookalike}, THREAD)
+    assert pause_of(paused).value["payload"] == {"amount": 10, "payee": lookalike}
+
+
 def test_a_rejected_call_raises_and_does_not_run(graph, paid):
     with pytest.raises(Rejected) as caught:
         graph.invoke(answer(graph.invoke(ALICE, THREAD), "reject", notes="No."), THREAD)
