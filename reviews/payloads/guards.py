@@ -11,7 +11,9 @@ from reviews.payloads.values import SECRETS, SEQUENCES, SETS, Invalid, Path, Val
 
 Editable: TypeAlias = Callable[[Path], bool]
 
-_EVIDENCE = frozenset({"crop", "crop_url", "image_crop", "ocr", "ocr_text", "raw_ocr", "raw_text", "bbox"})
+_EVIDENCE = frozenset(
+    {"crop", "crops", "crop_url", "image_crop", "ocr", "ocr_text", "raw_ocr", "raw_text", "bbox"}
+)
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 

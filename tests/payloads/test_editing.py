@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from pydantic import SecretStr
 
 from reviews.payloads.editing import MAX_INPUTS, fields
+from reviews.payloads.guards import is_protected
 from reviews.payloads.numbers import read_number
 from tests.payloads.case_formats import CASES, FORMATS
 from tests.payloads.support import edit, exact, format_of, quick, values
@@ -138,3 +139,8 @@ def test_the_json_editor_neither_shows_a_secret_nor_changes_a_locked_field():
     assert "hunter2" not in whole
     edited = edit(payload, {(): whole.replace("refund", "pay")}, editable)
     assert list(edited.errors.values()) == ["action cannot be edited."]
+
+
+def test_evidence_kept_as_a_map_for_each_part_cannot_be_edited():
+    payload = {"total": "9", "confidence": {"total": 0.4}, "crops": {"total": b"GIF8"}}
+    assert [key for key in payload if not is_protected(payload, (key,))] == ["total"]
