@@ -4,9 +4,13 @@ from datetime import timedelta
 
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from langgraph.checkpoint.postgres import PostgresSaver
 
 from reviews.models import Heartbeat, Outlet, User
 from reviews.workflow import claims, mail, outlets, people, sweep
+from tests.pages.graphs import serializer
+from tests.support.desk import WIRE
+from tests.support.graphs import plain
 from tests.team.support import age, copies, make_due, text
 
 
@@ -68,6 +72,40 @@ def test_a_failure_finds_its_signer_and_the_operators_and_asking_again_finds_the
 
     desk.recover(pause, "ask_again")
     assert set(smtp.round()) == {"ana", "omar"}
+
+
+def test_a_doubt_finds_its_signer_and_the_operators_once(desk, smtp):
+    desk.configure("plain", reviewers=["brokers"])
+    pause = desk.pause()
+    smtp.round()
+    desk.cue("after-ask", "crash-once")
+    assert desk.settle(pause).status == "in_doubt"
+
+    mails = smtp.round()
+
+    assert set(mails) == {"ana", "otto"}
+    assert mails["otto"]["Subject"] == "In doubt: This transfer will be wired."
+    for kind in ("plain", "html"):
+        assert "The action may or may not have run." in text(mails["otto"], kind)
+        assert "Sample Supplies" not in text(mails["otto"], kind)
+    assert smtp.round() == {}
+
+
+def test_with_encrypted_checkpoints_no_value_is_sent_even_where_config_allows_it(desk, smtp, settings):
+    desk.configure("plain", notify_values=True)
+    settings.ENV = settings.ENV.model_copy(update={"serializer": "tests.pages.graphs:serializer"})
+    with PostgresSaver.from_conn_string(desk.url) as saver:
+        saver.serde = serializer
+        config = {"configurable": {"thread_id": "plain/1", "scratch": str(desk.scratch)}}
+        plain.compile(checkpointer=saver).invoke({"payload": WIRE}, config)
+    (pause,) = desk.pending()
+
+    message = smtp.round()["ana"]
+
+    assert pause.content.cipher
+    assert message["Subject"] == "To review: This transfer will be wired."
+    for kind in ("plain", "html"):
+        assert [value for value in (WIRE["payee"], WIRE["amount"]) if value in text(message, kind)] == []
 
 
 def test_operators_hear_of_a_pause_that_needs_config(desk, smtp):
