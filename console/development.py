@@ -2,9 +2,9 @@
 
 import argparse
 import signal
-import socket
 from contextlib import suppress
 
+from console.ports import free_port
 from console.postgres import LocalPostgres, PostgresError, home
 from reviews.config.errors import ConfigError
 
@@ -17,12 +17,7 @@ def main(argv: list[str]) -> None:
     )
     parser.add_argument("--port", type=int, default=USUAL_PORT, help="the port on 127.0.0.1 (%(default)s)")
     postgres = LocalPostgres(home() / "development")
-    postgres.port = parser.parse_args(argv).port
-    try:
-        with socket.create_server(("127.0.0.1", postgres.port)) as probe:
-            postgres.port = probe.getsockname()[1]
-    except (OSError, OverflowError):
-        raise ConfigError(f"Cannot listen on 127.0.0.1:{postgres.port}. Try another --port.") from None
+    postgres.port = free_port(parser.parse_args(argv).port)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         with suppress(KeyboardInterrupt), postgres:

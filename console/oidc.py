@@ -1,4 +1,4 @@
-"""Single sign-on. allauth speaks OpenID Connect; `people.sign_on` decides who that is here."""
+"""Single sign-on. allauth speaks OpenID Connect; `identities.sign_on` decides who that is here."""
 
 import logging
 from collections.abc import Mapping
@@ -14,7 +14,7 @@ from django.views.decorators.http import require_POST
 
 from console import errors
 from reviews.models import Role
-from reviews.workflow import people
+from reviews.workflow import identities
 from reviews.workflow.errors import Forbidden, Refused
 
 logger = logging.getLogger(__name__)
@@ -25,7 +25,7 @@ FAILED = "You are not signed in"
 class SingleSignOn(DefaultSocialAccountAdapter):  # type: ignore[misc]
     def pre_social_login(self, request: HttpRequest, sociallogin: Any) -> NoReturn:
         try:
-            person = people.sign_on(identity(sociallogin.account.extra_data))
+            person = identities.sign_on(identity(sociallogin.account.extra_data))
         except Refused as error:
             raise ImmediateHttpResponse(errors.page(request, 403, str(error), FAILED)) from None
         destination = sociallogin.get_redirect_url(request)
@@ -60,7 +60,7 @@ def _views() -> Any:
     return views
 
 
-def identity(answers: Mapping[str, Mapping[str, Any]]) -> people.Identity:
+def identity(answers: Mapping[str, Mapping[str, Any]]) -> identities.Identity:
     """Read the ID token and the userinfo reply, between which providers spread their claims."""
     env, token, userinfo = settings.ENV, answers.get("id_token", {}), answers.get("userinfo", {})
     if not token.get("sub") or userinfo.get("sub", token["sub"]) != token["sub"]:
@@ -72,7 +72,7 @@ def identity(answers: Mapping[str, Mapping[str, Any]]) -> people.Identity:
         for part in (token, userinfo)
         if "email_verified" in part and part.get("email") == claims.get("email")
     ]
-    return people.Identity(
+    return identities.Identity(
         issuer=token["iss"],
         subject=str(token["sub"]),
         email=str(claims.get("email", "")),

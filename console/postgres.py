@@ -7,7 +7,6 @@ import pwd
 import secrets
 import shutil
 import signal
-import socket
 import subprocess
 import sys
 import time
@@ -20,9 +19,10 @@ import psycopg
 from platformdirs import user_data_path
 from psycopg import pq, sql
 
+from console.ports import free_port
 from console.postgres_binaries import PostgresError, find_binaries, readable_by_all
 
-__all__ = ["LocalPostgres", "PostgresError", "free_port", "home"]
+__all__ = ["LocalPostgres", "PostgresError", "home"]
 
 PATIENCE = 60
 LOCALE = "C.UTF-8" if sys.platform == "linux" else "en_US.UTF-8"
@@ -33,11 +33,6 @@ def home() -> Path:
     """Where local databases are kept. A project's .env has no say in it."""
     given = os.environ.get("PAUSEDESK_HOME", "").strip()
     return Path(given or user_data_path("pausedesk")).expanduser().resolve()
-
-
-def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return int(probe.getsockname()[1])
 
 
 class LocalPostgres:

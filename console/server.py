@@ -2,7 +2,6 @@
 
 import os
 import signal
-import socket
 import sys
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -16,8 +15,8 @@ from waitress.server import create_server
 
 from console import secret_key
 from console.database.address import POOL
-from console.supervisor import Supervisor
-from reviews.config.errors import ConfigError
+from console.ports import listen
+from console.supervisor import Supervisor, stop_signals
 
 # -P keeps the user's directory, and any module there with a name like ours, off the path.
 WORKER = [sys.executable, "-P", "-m", "pausedesk", "worker", "--with-parent"]
@@ -35,15 +34,14 @@ def serve(
     Call it on the main thread, with Django set up and migrated. `on_ready` is given the site's address.
     """
     with ExitStack() as stack:
-        listener = stack.enter_context(_listen(host, port))
+        listener = stack.enter_context(listen(host, port, "--host or --port"))
         if "base_url" not in settings.ENV.model_fields_set:
             _adopt_address(*listener.getsockname()[:2])
         secret_key.compare_with_other_sites(settings.SECRET_KEY)
         get_resolver().url_patterns  # noqa: B018  Load the views now, and not in the first request.
         server = create_server(WSGIHandler(), sockets=[listener], **_options())
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-            if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
-                stack.callback(signal.signal, number, signal.signal(number, signal.default_int_handler))
+        for number in stop_signals():
+            stack.callback(signal.signal, number, signal.signal(number, signal.default_int_handler))
         if worker:
             stack.enter_context(
                 Supervisor(WORKER, os.environ | {"PAUSEDESK_BASE_URL": settings.ENV.base_url})
@@ -52,14 +50,6 @@ def serve(
         on_ready(settings.ENV.base_url)
         connection.close()
         server.run()
-
-
-def _listen(host: str, port: int) -> socket.socket:
-    try:
-        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
-    except (OSError, OverflowError) as error:
-        cause = str(getattr(error, "strerror", error)).partition(" (while")[0].rstrip(".")
-        raise ConfigError(f"Cannot listen on {host}:{port}: {cause}. Try another --host or --port.") from None
 
 
 def _adopt_address(host: str, port: int) -> None:

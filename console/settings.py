@@ -47,7 +47,6 @@ MIDDLEWARE = [
     "console.middleware.page_headers",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
-    "django_htmx.middleware.HtmxMiddleware",
     "django.contrib.auth.middleware.AuthenticationMiddleware",
     # Before the CSRF check, which reads the body: a stranger's is never parsed.
     "console.middleware.SignInRequired",

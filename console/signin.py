@@ -48,8 +48,8 @@ class Accounts(DefaultAccountAdapter):  # type: ignore[misc]
 
 class SignIn(LoginView):  # type: ignore[misc]
     def get_context_data(self, **context: Any) -> dict[str, Any]:
-        provider = settings.ENV.oidc_issuer and settings.ENV.oidc_name
-        return {**super().get_context_data(**context), "provider": provider, "is_demo": settings.DEMO}
+        ours = {"provider": settings.ENV.provider, "is_demo": settings.DEMO}
+        return {**super().get_context_data(**context), **ours}
 
 
 class AddressForm(forms.Form):

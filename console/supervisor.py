@@ -1,6 +1,7 @@
 """Keeping the worker running for as long as the site does, and no longer."""
 
 import logging
+import signal
 import subprocess
 import threading
 import time
@@ -10,6 +11,12 @@ from typing import Self
 logger = logging.getLogger(__name__)
 
 FIRST_DELAY, LONGEST_DELAY = 0.5, 15.0
+
+
+def stop_signals() -> list[signal.Signals]:
+    """Under nohup, a hang-up stays ignored."""
+    hang_up = [] if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN else [signal.SIGHUP]
+    return [signal.SIGINT, signal.SIGTERM, *hang_up]
 
 
 class Supervisor:

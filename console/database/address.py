@@ -15,16 +15,11 @@ SCHEMA = "pausedesk"
 POOL = {"min_size": 1, "max_size": 8, "timeout": 3, "reconnect_timeout": 1}
 
 
-def variable(env: Environment) -> str:
-    """The variable that says where Pausedesk's own tables are."""
-    return "PAUSEDESK_DATABASE_URL" if env.database_url else "PAUSEDESK_CHECKPOINTS_URL"
-
-
 def django_database(env: Environment) -> dict[str, Any]:
     try:
         given = conninfo_to_dict(conninfo(env.database_url or env.checkpoints_url))
     except ConfigError as error:
-        raise ConfigError(f"{variable(env)}: {error}") from None
+        raise ConfigError(f"{env.database_variable}: {error}") from None
     name = str(given.get("dbname", ""))
     # Ours come last, so they win over a search path that was meant for the agents' tables.
     given["options"] = f"{given.get('options', '')} -c search_path={SCHEMA} -c timezone=UTC".strip()

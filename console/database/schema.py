@@ -11,7 +11,7 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
 from console import secret_key
-from console.database.address import SCHEMA, variable
+from console.database.address import SCHEMA
 from reviews.config.errors import ConfigError
 
 logger = logging.getLogger(__name__)
@@ -41,8 +41,8 @@ def migration_lock() -> Iterator[None]:
                 session.execute(f"CREATE SCHEMA {SCHEMA}")
             except psycopg.errors.InsufficientPrivilege:
                 raise ConfigError(
-                    f"{variable(settings.ENV)}: this user may not create Pausedesk's schema. Have the "
-                    f'database\'s owner run: CREATE SCHEMA {SCHEMA} AUTHORIZATION "{session.info.user}"'
+                    f"{settings.ENV.database_variable}: this user may not create Pausedesk's schema. Have "
+                    f'the database\'s owner run: CREATE SCHEMA {SCHEMA} AUTHORIZATION "{session.info.user}"'
                 ) from None
         yield
 
@@ -55,4 +55,5 @@ def _connect() -> psycopg.Connection:
         cause = " ".join(str(error).splitlines()[0].removeprefix("connection failed: ").split())
         if "unsupported startup parameter" in cause:
             cause = "it is behind a pooler. Set PAUSEDESK_DATABASE_URL to a direct connection"
-        raise ConfigError(f"Cannot reach the database in {variable(settings.ENV)}: {cause}.") from None
+        variable = settings.ENV.database_variable
+        raise ConfigError(f"Cannot reach the database in {variable}: {cause}.") from None

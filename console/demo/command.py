@@ -4,7 +4,6 @@ import argparse
 import os
 import secrets
 import signal
-import socket
 from contextlib import ExitStack
 from importlib.resources import files
 from importlib.util import find_spec
@@ -14,10 +13,12 @@ import psycopg
 
 from console.demo import records
 from console.demo.launcher import launcher
-from console.postgres import LocalPostgres, PostgresError, free_port, home
+from console.ports import LOOPBACK, free_port
+from console.postgres import LocalPostgres, PostgresError, home
+from console.supervisor import stop_signals
 from reviews.config.errors import ConfigError
 
-HOST, USUAL_PORT = "127.0.0.1", 8000
+USUAL_PORT = 8000
 DATABASE = "demo"
 # What could lead to a real database, mail server or tracing service.
 FOREIGN = ("PAUSEDESK_", "PG", "LANGCHAIN_", "LANGGRAPH_", "LANGSMITH_")
@@ -29,9 +30,8 @@ class Stop:
 
     def __init__(self) -> None:
         self.asked = False
-        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
-            if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
-                signal.signal(number, self._note)
+        for number in stop_signals():
+            signal.signal(number, self._note)
 
     def check(self) -> None:
         if self.asked:
@@ -71,14 +71,12 @@ def _parser() -> argparse.ArgumentParser:
 
 def _port(wanted: int | None) -> int:
     """Tried now, so that a busy port is refused before a database is made."""
+    if wanted is not None:
+        return free_port(wanted)
     try:
-        with socket.create_server((HOST, USUAL_PORT if wanted is None else wanted)) as probe:
-            return int(probe.getsockname()[1])
-    except (OSError, OverflowError) as error:
-        if wanted is None:
-            return free_port()
-        cause = os.strerror(error.errno or 0) if isinstance(error, OSError) else "a port is 0 to 65535"
-        raise ConfigError(f"Cannot listen on {HOST}:{wanted}: {cause}. Try another --port.") from None
+        return free_port(USUAL_PORT)
+    except ConfigError:
+        return free_port()
 
 
 def _leave_the_users_project(directory: Path) -> None:
@@ -127,7 +125,7 @@ def _serve(
         if not find_spec("langchain"):
             print(NO_LANGCHAIN, flush=True)
 
-    serve(HOST, port, on_ready=on_ready)
+    serve(LOOPBACK, port, on_ready=on_ready)
 
 
 def config() -> str:

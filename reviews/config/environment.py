@@ -42,6 +42,16 @@ class Environment(BaseSettings):
     oidc_trust_email: bool = False
 
     @property
+    def database_variable(self) -> str:
+        """The variable that says where Pausedesk's own tables are."""
+        return "PAUSEDESK_DATABASE_URL" if self.database_url else "PAUSEDESK_CHECKPOINTS_URL"
+
+    @property
+    def provider(self) -> str:
+        """The identity provider's name, if there is one."""
+        return self.oidc_issuer and self.oidc_name
+
+    @property
     def is_https(self) -> bool:
         return self.base_url.startswith("https://")
 

@@ -77,6 +77,11 @@ class GraphConfig(Rules):
     nodes: dict[str, Rules] = {}
     actions: dict[str, Rules] = {}
 
+    @property
+    def tables(self) -> tuple[Rules, ...]:
+        """The graph's own rules, and each node's and action's."""
+        return (self, *self.nodes.values(), *self.actions.values())
+
     def rules(self, nodes: Iterable[str] = (), action: str | None = None) -> Rules:
         """The graph's rules, overridden by each node from the outermost in, then by the action."""
         layers = [*(self.nodes.get(node) for node in nodes), self.actions.get(action or "")]

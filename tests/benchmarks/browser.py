@@ -10,7 +10,7 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-from console.postgres import free_port
+from console.ports import free_port
 from tests.benchmarks import figures
 from tests.benchmarks.stand import Visitor
 from tests.support.browser import FLAGS

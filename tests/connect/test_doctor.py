@@ -8,7 +8,7 @@ from aiosmtpd.controller import Controller
 from aiosmtpd.handlers import Sink
 from psycopg.conninfo import make_conninfo
 
-from console.postgres import free_port
+from console.ports import free_port
 from tests.connect.conftest import write
 from tests.support.pooler import pgbouncer
 from tests.support.postgres import CHECKPOINTER, MIGRATED

@@ -11,7 +11,7 @@ from urllib.parse import urljoin
 import psycopg
 import requests
 
-from console.postgres import free_port
+from console.ports import free_port
 from console.postgres_binaries import find_binaries
 from tests.support.cast import PASSWORD
 from tests.support.manual import ROOT, block

@@ -11,7 +11,8 @@ from types import SimpleNamespace
 import pytest
 from django.conf import settings
 
-from console.postgres import LocalPostgres, free_port
+from console.ports import free_port
+from console.postgres import LocalPostgres
 from reviews.workflow.links import thread_path
 from tests.deploy.support import GUIDE, Database, Person, nginx
 from tests.support.cast import PASSWORD

@@ -11,7 +11,7 @@ from pathlib import Path
 
 import pytest
 
-from console.postgres import free_port
+from console.ports import free_port
 from tests.deploy.support import Person, run_sql
 from tests.support.cast import PASSWORD
 from tests.support.manual import ROOT, block, blocks

@@ -13,7 +13,7 @@ import psycopg
 import pytest
 from django.contrib.auth.hashers import PBKDF2PasswordHasher
 
-from console.postgres import free_port
+from console.ports import free_port
 from tests.support.cast import CAST, PASSWORD
 from tests.support.postgres import MIGRATED
 

@@ -13,7 +13,7 @@ from aiosmtpd.controller import Controller
 from django.db.models import F
 from django.utils import timezone
 
-from console.postgres import free_port
+from console.ports import free_port
 from reviews.models import Outlet, Pause
 from reviews.workflow import audit, mail
 

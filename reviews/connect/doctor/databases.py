@@ -52,7 +52,7 @@ def own() -> Check:
         session = psycopg.connect(**connection.get_connection_params(), autocommit=True)
     except psycopg.Error as error:
         cause = str(error).strip().partition("\n")[0]
-        variable = "PAUSEDESK_DATABASE_URL" if settings.ENV.database_url else "PAUSEDESK_CHECKPOINTS_URL"
+        variable = settings.ENV.database_variable
         mend = DIRECT if "startup parameter" in cause else f"Check {variable}, and that the server is up."
         yield Finding("FAIL", f"Pausedesk's own database cannot be reached: {cause}", mend)
         return False

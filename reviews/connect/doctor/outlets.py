@@ -33,8 +33,7 @@ def people() -> Iterator[Finding]:
                     f"{name}: the group {group} has no member who can review.",
                     f"Add one under People, or: {ADD} reviewer --group {group}",
                 )
-        tables = (graph, *graph.nodes.values(), *graph.actions.values())
-        needed = max((rule.count for table in tables for rule in table.signatures), default=1)
+        needed = max((rule.count for table in graph.tables for rule in table.signatures), default=1)
         if 0 < len(team) < needed:
             text = f"{name}: a rule needs {needed} signatures, and only {len(team)} can be given."
             yield Finding("FAIL", text, "Add reviewers, or lower the rule's count.")

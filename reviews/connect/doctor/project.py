@@ -46,8 +46,7 @@ def serializer() -> Check:
 
 
 def format_functions() -> Iterator[Finding]:
-    graphs = settings.CONFIG.graphs.values()
-    rules = [table for graph in graphs for table in (graph, *graph.nodes.values(), *graph.actions.values())]
+    rules = [table for graph in settings.CONFIG.graphs.values() for table in graph.tables]
     named = [table.format.function for table in rules if isinstance(table.format, FunctionFormat)]
     for reference in dict.fromkeys(named):
         had_graphs = GRAPHS in sys.modules
