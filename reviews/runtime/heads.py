@@ -67,8 +67,15 @@ class Head:
     @property
     def resting(self) -> frozenset[str]:
         """The root tasks that have finished or are waiting for an answer."""
-        waiting = {holder for asked in self.asked.values() if not asked.stuck for holder in asked.holders}
-        resting = waiting | {task.id for task in self.root.tasks.values() if task.done}
+        waiting = {asked.id for asked in self.asked.values() if not asked.stuck}
+        # While a task still lists an answered question, the part of it that was answered has not stopped.
+        resting = {
+            task.id
+            for task in self.root.tasks.values()
+            if task.done
+            or task.unreadable
+            or (task.interrupts and waiting.issuperset(asked["id"] for asked in task.interrupts))
+        }
         # A task whose error was handled rests when its handler does.
         handlers = {t.id: self.root.handler_of(t) for t in self.root.tasks.values() if HANDLED in t.ages}
         return frozenset(resting - {id for id, by in handlers.items() if not by or by.id not in resting})

@@ -211,6 +211,10 @@ TWO_QUESTIONS = (
 )
 
 
+tidying = StateGraph(State, output_schema=Done).add_sequence([("one", asking(0)), ("tidy", step("tidy"))])
+inner_branches = chain(sub=side_by_side(left=tidying.add_edge(START, "one").compile(), right=two).compile())
+
+
 def insist(state):
     question = "How many?"
     while not (answer := interrupt(question)).isdigit():
@@ -263,6 +267,7 @@ timed = StateGraph(State).add_node("one", ask_slowly, timeout=0.4).add_edge(STAR
 
 def compensate(state):
     note("compensated")
+    point("compensate")
     return Command(goto="finish")
 
 
@@ -315,7 +320,7 @@ OTHERS = (
     ),
     *("retried_tasks", "forgiving", "forgiving_task"),
     *("cached_beside", "handled", "handled_subgraph", "handled_beside", "handler_asks"),
-    *("gated_asker", "gated_deferred", "before", "after"),
+    *("inner_branches", "gated_asker", "gated_deferred", "before", "after"),
 )
 CONFIG = "".join(
     f'[graphs.{name}]\npath = "tests.workflow.graphs:{name}"\nthread_prefix = "{name}/"\n'

@@ -101,6 +101,15 @@ def test_an_error_handler_is_not_run_again_by_a_siblings_verdict(desk):
     assert [len(desk.notes(name)) for name in ("compensated", "finish")] == [1, 1]
 
 
+def test_a_crash_in_an_error_handler_is_in_doubt(desk):
+    pause = desk.pause("handled", items=TWO)
+    desk.cue("taken-q0", "raise-once")
+    desk.cue("compensate", "crash-once")
+
+    assert (desk.settle(pause).status, len(desk.notes("compensated"))) == ("in_doubt", 1)
+    assert (desk.recover(pause, "continue").status, len(desk.notes("finish"))) == ("delivered", 1)
+
+
 def test_an_error_handler_can_ask(desk):
     desk.cue("try", "raise-once")
     pause = desk.pause("handler_asks", items=TWO)

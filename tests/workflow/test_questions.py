@@ -98,3 +98,13 @@ def test_a_breakpoint_is_listed_though_no_earlier_step_was_stored(desk, graph):
 
     assert desk.settle(*desk.pending()).status == "delivered"
     assert len(desk.notes("effect")) == 1
+
+
+@pytest.mark.parametrize(("how", "status"), [("crash-once", "in_doubt"), ("raise-once", "failed")])
+def test_a_waiting_branch_of_a_subgraph_does_not_hide_one_that_was_cut_off(desk, how, status):
+    first, second = sorted(desk.pending(desk.start("inner_branches", items=TWO)), key=lambda p: p.nodes)
+    desk.cue("tidy", how)
+
+    assert desk.settle(first).status == status
+    assert (desk.recover(first, "continue").status, len(desk.notes("tidy"))) == ("delivered", 1)
+    assert (desk.settle(second).status, desk.notes("effect")) == ("delivered", TWO)
