@@ -9,6 +9,7 @@ from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
+from reviews.config import keys
 from reviews.models import Pause
 from reviews.payloads.display import differences, markup
 from reviews.payloads.display import tree as trees
@@ -104,6 +105,11 @@ def diff(before: Value, after: Value, was: str = "Before", now: str = "After") -
 @register.filter
 def thread_url(thread_id: str, pause_id: UUID | None = None) -> str:
     return thread_path(thread_id, pause_id)
+
+
+@register.filter
+def toml_key(name: str) -> str:
+    return keys.key(name)
 
 
 @register.filter

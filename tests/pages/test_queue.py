@@ -140,3 +140,11 @@ def test_a_common_word_and_a_rare_one_find_the_same_way(desk, ana, monkeypatch):
             for status in ("pending", "decided", "any")
         ]
         assert found == [[first], [second], [first, second]]
+
+
+def test_a_refused_assignment_does_not_tell_who_has_an_account(desk, as_ana, audrey):
+    assigning = as_ana.open(desk.pause()).follow("Assign")
+
+    pages = [assigning.press("Assign it", {"to": to}) for to in (audrey.email, "nobody@example.com")]
+
+    assert [page.one("#refusal").text for page in pages] == ["Choose someone from the list."] * 2

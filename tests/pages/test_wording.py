@@ -1,8 +1,10 @@
 """What one part of the console records, the others can put in words."""
 
+from django.template.loader import render_to_string
+
 from reviews.workflow import audit, reminders
 from reviews.workflow.auditlog import erase
-from tests.pages.visitor import Visitor
+from tests.pages.visitor import Parser, Visitor
 
 ANSWERABLE_BATCH = {
     "action_requests": [{"name": name, "args": {"id": 1}} for name in ("pay", "mail")],
@@ -56,3 +58,19 @@ def test_the_audit_logs_filter_names_events_as_its_rows_do(desk, otto):
 
     (chosen,) = (option for option in page.all("option") if "selected" in option.attributes)
     assert chosen.text == page.one("tbody").one("th").text == "Paused"
+
+
+def test_the_audit_log_shows_a_filter_that_only_its_address_gave(desk, otto):
+    pause = desk.pause()
+
+    inputs = Visitor(otto).get("/audit/", pause_id=pause.id).one(".audit-filters").all("input")
+
+    assert {one["name"]: one.value for one in inputs}["pause_id"] == str(pause.id)
+
+
+def test_the_operations_page_quotes_a_graphs_name_as_toml_needs():
+    graphs = [{"name": "shop.orders", "unreviewed_breakpoints": 1}]
+
+    html = render_to_string("ops/faults.html", {"services": {"graphs": graphs}})
+
+    assert '[graphs."shop.orders"]' in Parser(html).root.text

@@ -1,6 +1,5 @@
 """One pause as its page shows it. The template reads only what it needs."""
 
-import re
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -18,6 +17,7 @@ from reviews.payloads.values import Value, over_limit
 from reviews.templatetags.pausedesk import headline
 from reviews.views.desk.listing import Listing
 from reviews.views.desk.proposal import Proposal
+from reviews.views.desk.recovery import Recovery, recovery_of
 from reviews.views.desk.standing import Standing
 from reviews.workflow import access, contents, history, recover
 from reviews.workflow.decide import choice_of
@@ -25,7 +25,6 @@ from reviews.workflow.errors import Refused, Unavailable
 from reviews.workflow.terms import Terms, terms_of
 
 _MOST_OTHERS, _LARGEST_OTHER = 4, 100_000  # bytes
-_EXCEPTION = re.compile(r"^[\w.]+(?:: .*)?$", re.MULTILINE)
 
 
 class Review:
@@ -142,19 +141,9 @@ class Review:
         has_a_past = self.pause.revision > 1 or self.choice or self.rejection
         return "approve" in self.offers and not has_a_past and not self.standing.rival
 
-    @cached_property
-    def trouble(self) -> recover.Trouble | str | None:
-        """For operators. A text says why it cannot be read."""
-        try:
-            return recover.trouble(self.pause) if self.user.is_operator else None
-        except Refused as refusal:
-            return str(refusal)
-
     @property
-    def error_line(self) -> str:
-        """The line of the traceback that names the exception. Notes may follow it."""
-        error = self.trouble.error if isinstance(self.trouble, recover.Trouble) else ""
-        return str([error.strip().rpartition("\n")[2], *_EXCEPTION.findall(error)][-1])
+    def recovery(self) -> Recovery | None:
+        return recovery_of(self.pause) if self.user.is_operator else None
 
     @property
     def ending(self) -> str:

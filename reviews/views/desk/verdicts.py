@@ -17,7 +17,7 @@ from reviews.views.desk.proposal import Proposal
 from reviews.views.desk.review import Review
 from reviews.views.desk.standing import Standing
 from reviews.views.given import one_of, signed_in
-from reviews.workflow import access, claims, queue, recover
+from reviews.workflow import access, claims, recover
 from reviews.workflow.decide import decide, require_decidable
 from reviews.workflow.errors import BadVerdict, Refused
 
@@ -50,7 +50,7 @@ def claim(request: HttpRequest, pause_id: UUID) -> HttpResponse:
         if wish == "release":
             pause = claims.release(user, pause_id)
         elif wish == "assign":
-            pause = claims.assign(user, pause_id, _colleague(request.POST.get("to", "")))
+            pause = claims.assign(user, pause_id, _colleague(request, pause_id))
         else:
             pause = claims.claim(user, pause_id, take_over=wish == "take")
     except Refused as refusal:
@@ -126,8 +126,10 @@ def _standing(request: HttpRequest, pause_id: UUID, refusal: str = "") -> HttpRe
     return push_url(reswap(response, "none"), False)
 
 
-def _colleague(email: str) -> User:
-    found = User.objects.filter(email=email.strip().lower()).first() if queue.is_storable(email) else None
+def _colleague(request: HttpRequest, pause_id: UUID) -> User:
+    """Looked for among the pause's reviewers alone, so that a refusal does not tell who has an account."""
+    pause, email = access.pause(signed_in(request), pause_id), request.POST.get("to", "").strip().lower()
+    found = next((user for user in access.deciders(pause) if user.email == email), None)
     if found is None:
         raise Refused("Choose someone from the list.")
     return found
