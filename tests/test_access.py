@@ -10,7 +10,7 @@ from django.urls import URLResolver, get_resolver, resolve
 
 from reviews.api.urls import api
 from reviews.models import Event
-from reviews.workflow import people
+from reviews.workflow import tokens
 
 # Ana reviews the graph, and Rita is a reviewer outside its group. Otto and Ada see it, but cannot decide.
 PUBLIC = {"ana", "rita", "audrey", "otto", "ada", "nobody"}
@@ -118,7 +118,7 @@ def test_each_route_lets_in_only_whom_it_should(desk, ana, rita, audrey, otto, a
         who = user.email.partition("@")[0] if user else "nobody"
         client, token = (
             Client(),
-            {"Authorization": f"Bearer {people.create_token(None, user)}"} if user else {},
+            {"Authorization": f"Bearer {tokens.create(None, user)}"} if user else {},
         )
         if user:
             client.force_login(user)

@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict
 from reviews.models import User
 from reviews.payloads.inputs import read_json
 from reviews.payloads.values import Invalid, label
-from reviews.workflow import people
+from reviews.workflow import tokens
 from reviews.workflow.errors import BadVerdict, Refused
 
 # PostgreSQL's text cannot hold NUL.
@@ -40,7 +40,7 @@ def replies(success: Any, *refusals: int, status: int = 200) -> dict[int, Any]:
 
 class Token(HttpBearer):
     def authenticate(self, request: HttpRequest, token: str) -> User | None:
-        return people.authenticate(token)
+        return tokens.authenticate(token)
 
 
 class ExactJson(Parser):

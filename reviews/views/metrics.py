@@ -3,7 +3,7 @@ from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_GET
 
 from reviews.models import Role, User
-from reviews.workflow import people
+from reviews.workflow import tokens
 
 
 @login_not_required
@@ -13,7 +13,7 @@ def metrics(request: HttpRequest) -> HttpResponse:
     from reviews.workflow.metrics import exposition  # prometheus_client is loaded only where it is used
 
     scheme, _, token = request.headers.get("Authorization", "").partition(" ")
-    user = people.authenticate(token) if scheme.lower() == "bearer" else request.user
+    user = tokens.authenticate(token) if scheme.lower() == "bearer" else request.user
     if not isinstance(user, User):
         said = "Send the token of an auditor, an operator or an admin, as: Authorization: Bearer TOKEN\n"
         return HttpResponse(said, "text/plain", 401, headers={"WWW-Authenticate": "Bearer"})

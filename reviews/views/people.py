@@ -16,7 +16,7 @@ from django.views.decorators.http import require_http_methods
 
 from reviews.models import Role, User
 from reviews.views.given import signed_in, typed_line
-from reviews.workflow import access, people
+from reviews.workflow import access, people, tokens
 from reviews.workflow.errors import Refused
 
 page_or_form = require_http_methods(["GET", "HEAD", "POST"])
@@ -107,10 +107,10 @@ def account(request: HttpRequest) -> HttpResponse:
 def _tokens(request: HttpRequest, actor: User, person: User) -> str:
     """Create or revoke a token if asked. A new one is shown in this reply, and so is stored nowhere."""
     if request.POST.get("do") == "token":
-        return people.create_token(actor, person, request.POST.get("name", ""))
+        return tokens.create(actor, person, request.POST.get("name", ""))
     if prefix := typed_line(request.POST.get("revoke", "")):
         for token in person.tokens.filter(prefix=prefix):
-            people.revoke_token(actor, token)
+            tokens.revoke(actor, token)
             messages.success(request, f"The token {token.prefix}… was revoked.")
     return ""
 

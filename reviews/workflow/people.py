@@ -1,14 +1,10 @@
-"""People and their API tokens. Each change is written with its event, or not at all.
+"""People: their roles, groups and passwords. Each change is written with its event, or not at all.
 
 An actor of None is the command line: whoever can run it holds the database's password already.
 """
 
-import hashlib
-import secrets
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
-from datetime import timedelta
 
 from django.conf import settings
 from django.contrib.auth.hashers import make_password
@@ -19,26 +15,13 @@ from django.db import connection, transaction
 from django.utils import timezone
 from django.utils.http import urlsafe_base64_encode
 
-from reviews.models import Role, Token, User
+from reviews.models import Role, User
 from reviews.workflow import access, audit
-from reviews.workflow.errors import Conflict, Forbidden, NotFound, Refused
+from reviews.workflow.errors import Conflict, NotFound, Refused
 from reviews.workflow.password_tokens import PasswordTokens
 
-COMMAND_LINE, PROVIDER = "command line", "identity provider"
+COMMAND_LINE = "command line"
 PEOPLE_LOCK = (0x70617573, 0x70656F70)
-TOKEN_START = "pd_"
-
-
-@dataclass(frozen=True)
-class Identity:
-    """What an identity provider says of someone. None is a matter that it is not asked about."""
-
-    issuer: str
-    subject: str
-    email: str
-    email_verified: bool
-    groups: list[str] | None = None
-    role: Role | None = None
 
 
 def find(email: str) -> User:
@@ -78,23 +61,23 @@ def group_names(typed: Iterable[str]) -> list[str]:
 def add(actor: User | None, email: str, role: Role, groups: Iterable[str] = (), password: str = "") -> User:
     person = User(email=address(email), role=role, groups=sorted(set(groups)))
     person.set_password(_strong(password, person) if password else None)
-    with _changing(actor) as name:
+    with changing(actor) as name:
         if User.objects.filter(email=person.email).exists():
             raise Conflict(f"{person.email} is here already.")
-        _create(name, person)
+        create(name, person)
     return person
 
 
 def change(actor: User | None, person: User, role: Role, groups: Iterable[str]) -> None:
-    with _changing(actor, person) as name:
+    with changing(actor, person) as name:
         if role != Role.ADMIN:
             _keep_an_admin(person)
-        _assign(name, person, role, groups)
+        assign(name, person, role, groups)
 
 
 def deactivate(actor: User | None, person: User) -> None:
     """Their sessions and tokens end now, and for good."""
-    with _changing(actor, person) as name:
+    with changing(actor, person) as name:
         if person.is_active:
             _keep_an_admin(person)
             person.is_active, person.deactivations = False, person.deactivations + 1
@@ -105,7 +88,7 @@ def deactivate(actor: User | None, person: User) -> None:
 
 def reactivate(actor: User | None, person: User) -> None:
     """Someone who returns may have a new identity at the provider, so the old one is forgotten."""
-    with _changing(actor, person) as name:
+    with changing(actor, person) as name:
         if not person.is_active:
             person.is_active, person.issuer, person.subject = True, "", ""
             person.save(update_fields=["is_active", "issuer", "subject"])
@@ -115,7 +98,7 @@ def reactivate(actor: User | None, person: User) -> None:
 def set_password(actor: User | None, person: User, password: str) -> None:
     """Their other sessions end."""
     hashed = make_password(_strong(password, person))
-    with _changing(actor, person, own=True) as name:
+    with changing(actor, person, own=True) as name:
         person.password = hashed
         person.save(update_fields=["password"])
         audit.record("password_changed", name, email=person.email)
@@ -123,7 +106,7 @@ def set_password(actor: User | None, person: User, password: str) -> None:
 
 def password_link(actor: User | None, person: User) -> str:
     """A link with which to choose a password. It works once, and the log tells who made it."""
-    with _changing(actor, person, own=True) as name:
+    with changing(actor, person, own=True) as name:
         if not (person.is_active and person.may_have_password):
             raise Refused(f"{person.email} cannot sign in with a password.")
         audit.record("password_link_made", name, email=person.email)
@@ -132,57 +115,15 @@ def password_link(actor: User | None, person: User) -> str:
 
 
 def set_mail(person: User, wanted: bool) -> None:
-    with _changing(person, person, own=True) as name:
+    with changing(person, person, own=True) as name:
         if person.wants_mail != wanted:
             person.wants_mail = wanted
             person.save(update_fields=["wants_mail"])
             audit.record("mail_turned_on" if wanted else "mail_turned_off", name, email=person.email)
 
 
-def sign_on(identity: Identity) -> User:
-    """The person behind an identity, with the role and groups that the provider gives them now."""
-    with _changing(None):
-        person = User.objects.filter(issuer=identity.issuer, subject=identity.subject).first()
-        person = person or _link(identity)
-        if not person.is_active:
-            raise Forbidden("This account has been deactivated. An admin can let you back in.")
-        role = Role(person.role) if identity.role is None or _is_last_admin(person) else identity.role
-        _assign(PROVIDER, person, role, person.groups if identity.groups is None else identity.groups)
-    return person
-
-
-def create_token(actor: User | None, person: User, name: str = "") -> str:
-    """The token itself is returned this once."""
-    if len(name) > 100 or not name.isprintable():
-        raise Refused("A token's name is one line of up to 100 characters.")
-    secret = TOKEN_START + secrets.token_urlsafe(32)
-    with _changing(actor, person, own=True) as by:
-        if not person.is_active:
-            raise Refused(f"{person.email} has been deactivated.")
-        token = person.tokens.create(name=name.strip(), prefix=secret[:9], hash=_hash(secret))
-        audit.record("token_created", by, email=person.email, token=token.prefix)
-    return secret
-
-
-def revoke_token(actor: User | None, token: Token) -> None:
-    with _changing(actor, token.user, own=True) as name:
-        if Token.objects.filter(id=token.id, revoked_at=None).update(revoked_at=timezone.now()):
-            audit.record("token_revoked", name, email=token.user.email, token=token.prefix)
-
-
-def authenticate(token: str) -> User | None:
-    live = Token.objects.filter(revoked_at=None, user__is_active=True).select_related("user")
-    found = live.filter(hash=_hash(token.strip())).first()
-    if found is None:
-        return None
-    now = timezone.now()
-    if not found.last_used_at or now - found.last_used_at > timedelta(minutes=1):
-        Token.objects.filter(id=found.id).update(last_used_at=now)
-    return found.user
-
-
 @contextmanager
-def _changing(actor: User | None, person: User | None = None, *, own: bool = False) -> Iterator[str]:
+def changing(actor: User | None, person: User | None = None, *, own: bool = False) -> Iterator[str]:
     """One change at a time, judged on fresh rows: two admins cannot each remove the other."""
     with transaction.atomic(), connection.cursor() as cursor:
         cursor.execute("SELECT pg_advisory_xact_lock(%s, %s)", PEOPLE_LOCK)
@@ -193,12 +134,14 @@ def _changing(actor: User | None, person: User | None = None, *, own: bool = Fal
         yield actor.email if actor else COMMAND_LINE
 
 
-def _create(actor: str, person: User) -> None:
+def create(actor: str, person: User) -> None:
+    """Only inside `changing`."""
     person.save()
     audit.record("user_added", actor, email=person.email, role=str(person.role), groups=person.groups)
 
 
-def _assign(actor: str, person: User, role: Role, groups: Iterable[str]) -> None:
+def assign(actor: str, person: User, role: Role, groups: Iterable[str]) -> None:
+    """Only inside `changing`."""
     old_role, old_groups = str(person.role), person.groups
     person.role, person.groups = role, sorted(set(groups))
     if (old_role, sorted(old_groups)) != (role, person.groups):
@@ -214,33 +157,13 @@ def _assign(actor: str, person: User, role: Role, groups: Iterable[str]) -> None
         )
 
 
-def _link(identity: Identity) -> User:
-    """An address names an account only at the first sign-on, and only if the provider has verified it."""
-    if not identity.email_verified:
-        raise Forbidden("Your identity provider has not verified your email address.")
-    email = address(identity.email)
-    person = User.objects.filter(email=email).first()
-    if person is None:
-        if identity.role is None:
-            raise Forbidden(f"{email} has no account here. Ask an admin to add you.")
-        person = User(email=email, role=identity.role, groups=sorted(set(identity.groups or ())))
-        person.set_unusable_password()
-        _create(PROVIDER, person)
-    elif person.issuer == identity.issuer:
-        raise Forbidden(f"{email} belongs to another identity at your provider. Ask an admin.")
-    person.issuer, person.subject = identity.issuer, identity.subject
-    person.save(update_fields=["issuer", "subject"])
-    audit.record("identity_linked", PROVIDER, email=email, issuer=person.issuer, subject=person.subject)
-    return person
-
-
-def _is_last_admin(person: User) -> bool:
+def is_last_admin(person: User) -> bool:
     others = User.objects.filter(role=Role.ADMIN, is_active=True).exclude(id=person.id)
     return person.is_active and person.is_admin and not others.exists()
 
 
 def _keep_an_admin(person: User) -> None:
-    if _is_last_admin(person):
+    if is_last_admin(person):
         raise Conflict(f"{person.email} is the last admin. Make someone else an admin first.")
 
 
@@ -250,8 +173,3 @@ def _strong(password: str, person: User) -> str:
     except ValidationError as error:
         raise Refused(" ".join(error.messages)) from None
     return password
-
-
-def _hash(token: str) -> str:
-    # A token is 256 random bits, so a fast hash is enough.
-    return hashlib.sha256(token.encode(errors="replace")).hexdigest()

@@ -2,12 +2,12 @@ import json
 
 from django.test import Client
 
-from reviews.workflow import people
+from reviews.workflow import tokens
 
 
 class Caller:
     def __init__(self, user):
-        token = people.create_token(None, user)
+        token = tokens.create(None, user)
         self.client = Client(enforce_csrf_checks=True, headers={"Authorization": f"Bearer {token}"})
 
     def get(self, path, **query):

@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 
 from reviews.config.schema import Config
 from reviews.models import Event, Role, Token, User
-from reviews.workflow import audit, people
+from reviews.workflow import audit, people, tokens
 from reviews.workflow.errors import Conflict, Forbidden, Refused
 
 
@@ -64,13 +64,13 @@ def test_saving_the_form_keeps_a_providers_group_that_holds_commas(client, ada, 
 
 
 def test_only_an_admin_changes_others_or_their_own_role(client, otto, ana):
-    people.create_token(ana, ana)
+    tokens.create(ana, ana)
     for change in (
         lambda: people.add(otto, "lee@example.com", Role.ADMIN),
         lambda: people.change(otto, otto, Role.ADMIN, []),
         lambda: people.deactivate(otto, ana),
-        lambda: people.create_token(otto, ana),
-        lambda: people.revoke_token(otto, Token.objects.get()),
+        lambda: tokens.create(otto, ana),
+        lambda: tokens.revoke(otto, Token.objects.get()),
         lambda: people.password_link(otto, ana),
     ):
         with pytest.raises(Forbidden):
@@ -109,11 +109,11 @@ def test_two_admins_cannot_each_remove_the_other(transactional_db, ada):
 
 def test_a_token_is_printed_alone_kept_as_a_hash_and_revocable(ana):
     (token,) = command("token", "ANA@example.com").splitlines()
-    assert people.authenticate(token) == ana
-    assert people.authenticate(token[:-1]) is None
+    assert tokens.authenticate(token) == ana
+    assert tokens.authenticate(token[:-1]) is None
     assert token[9:] not in str([*Token.objects.values(), *Event.objects.values()])
-    people.revoke_token(ana, Token.objects.get())
-    assert people.authenticate(token) is None
+    tokens.revoke(ana, Token.objects.get())
+    assert tokens.authenticate(token) is None
 
 
 def test_adduser_changes_someone_only_when_told_to(ana, monkeypatch):

@@ -5,7 +5,7 @@ import pytest
 from django.test import Client
 
 from reviews.models import Event
-from reviews.workflow import people
+from reviews.workflow import people, tokens
 from tests.support.cast import PASSWORD
 
 NEW = {"new_password1": "another passphrase", "new_password2": "another passphrase"}
@@ -62,14 +62,14 @@ def test_five_failures_from_anywhere_hold_an_account(client, ana, omar):
 def test_deactivation_ends_sessions_and_tokens_at_once_and_for_good(client, ana, ada):
     idle = Client()
     sign_in(client), sign_in(idle)
-    token = people.create_token(ana, ana)
+    token = tokens.create(ana, ana)
     people.deactivate(ada, ana)
     assert not is_in(client)
     assert "has been deactivated" in sign_in(client).text
-    assert people.authenticate(token) is None
+    assert tokens.authenticate(token) is None
     people.reactivate(ada, ana)
     assert not is_in(idle)
-    assert people.authenticate(token) is None
+    assert tokens.authenticate(token) is None
 
 
 def test_a_mailed_link_sets_a_password_once(client, ana, settings, mailoutbox, monkeypatch):

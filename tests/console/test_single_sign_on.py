@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 
 from console import oidc
 from reviews.models import Role, User
-from reviews.workflow import people
+from reviews.workflow import identities, people
 from reviews.workflow.errors import Forbidden, Refused
 from tests.console.provider import CLIENT_ID, CLIENT_SECRET, Provider
 
@@ -15,7 +15,7 @@ def sign_on(db, settings):
     def sign_on(claims, userinfo=None, **variables):
         settings.ENV = settings.ENV.model_copy(update=variables)
         token = {"iss": "https://login.example.com", **claims}
-        return people.sign_on(oidc.identity({"id_token": token, "userinfo": userinfo or {}}))
+        return identities.sign_on(oidc.identity({"id_token": token, "userinfo": userinfo or {}}))
 
     return sign_on
 

@@ -2,7 +2,7 @@ from typing import Any
 
 from django.core.management import BaseCommand, CommandParser
 
-from reviews.workflow import people
+from reviews.workflow import people, tokens
 
 
 class Command(BaseCommand):
@@ -13,4 +13,4 @@ class Command(BaseCommand):
         parser.add_argument("--name", default="", help="what it is for, to tell it from their others")
 
     def handle(self, *, email: str, name: str, **options: Any) -> None:
-        self.stdout.write(people.create_token(None, people.find(email), name))
+        self.stdout.write(tokens.create(None, people.find(email), name))
