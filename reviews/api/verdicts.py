@@ -12,7 +12,8 @@ from reviews.api.shapes import InPart, PauseSummary
 from reviews.models import Pause
 from reviews.payloads.choices import ActionChoice, Choice, Kind
 from reviews.payloads.diff import MISSING, same
-from reviews.payloads.values import Value, from_json
+from reviews.payloads.restoring import from_json
+from reviews.payloads.values import Value
 from reviews.workflow import access, locks
 from reviews.workflow.decide import choice_of, decide, require_decidable, standing_verdict
 from reviews.workflow.errors import BadVerdict

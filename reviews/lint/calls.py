@@ -8,6 +8,7 @@ from reviews.lint.source import Function, Source, dotted, own_nodes, words
 
 Pausing = Literal["interrupt", "review", "approval"]
 
+_RECORDING = {"reviews.gate.once", "langgraph.func.task"}
 _CLOCK = re.compile(
     r"time\.(time|time_ns|monotonic|perf_counter)|(datetime\.)?(datetime|date)\.(now|utcnow|today)"
     r"|(django\.utils\.timezone|arrow|pendulum)\.(now|utcnow)"
@@ -66,7 +67,7 @@ def _is_plain(callee: ast.expr) -> bool:
 def is_recorded(function: Function) -> bool:
     """Whether a repeated call returns the first one's result."""
     names = {function.source.full_name(each) for each in function.decorators}
-    return bool(names & {"reviews.gate.once", "langgraph.func.task"})
+    return bool(names & _RECORDING)
 
 
 def asks_approval(function: Function) -> bool:
@@ -81,7 +82,7 @@ def asks_approval(function: Function) -> bool:
 def is_wrapped(call: ast.Call, source: Source) -> bool:
     """`send = once(mailer.send)`, in place of a decorator."""
     made = source.assigned.get(dotted(call.func))
-    return made is not None and source.full_name(made) in ("reviews.gate.once", "langgraph.func.task")
+    return made is not None and source.full_name(made) in _RECORDING
 
 
 def varying(call: ast.Call, source: Source) -> str | None:

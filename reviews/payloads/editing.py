@@ -10,14 +10,13 @@ from reviews.payloads.inputs import (
     Field,
     input_name,
     json_text,
-    read_json,
     read_scalar,
     scalar_field,
     unix_lines,
 )
-from reviews.payloads.restoring import restore
+from reviews.payloads.restoring import from_json_text
 from reviews.payloads.schema_forms import schema_answer, schema_fields
-from reviews.payloads.values import CONTAINERS, SECRETS, Invalid, Path, Value, at, label, leaves, over_limit
+from reviews.payloads.values import CONTAINERS, SECRETS, Invalid, Path, Value, at, label, leaves
 
 __all__ = ["Edited", "Field", "apply", "fields", "schema_answer", "schema_fields"]
 
@@ -108,12 +107,8 @@ def apply(payload: Value, editable: Editable, typed: Mapping[str, str]) -> Edite
 
 
 def _read(field: Field, text: str, old: Value) -> Value:
-    if field.kind != "json":
-        return read_scalar(text, old, field.path)
-    value = read_json(text, field.path)
-    if reason := over_limit(value, len(text)):
-        raise Invalid(reason, field.path)
-    return restore(value, old, field.path)
+    read = from_json_text if field.kind == "json" else read_scalar
+    return read(text, old, field.path)
 
 
 def _collides(payload: Value, change: Change, path: Path) -> bool:

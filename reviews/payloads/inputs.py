@@ -123,7 +123,7 @@ def _with_line_ends(typed: str, original: str) -> str:
 
 
 def read_json(typed: str, path: Path) -> Value:
-    """Fractions are Decimals, so that no digit is lost before `values.from_json` knows their type."""
+    """Fractions are Decimals, so that no digit is lost before their field's type is known."""
 
     def refuse(cause: str) -> NoReturn:
         raise Invalid(f"{label(path)} is not valid JSON: {cause}.", path)

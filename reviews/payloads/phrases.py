@@ -56,6 +56,12 @@ def join(*parts: str) -> str:
     return " ".join(filter(None, parts))
 
 
+def listed(texts: list[str], count: int) -> str:
+    """As in "a, b and c", or "a, b and 5 more". `texts` are the first three of `count`."""
+    *most, last = [*texts[:2], f"{count - 2} more"] if count > 3 else texts or [""]
+    return f"{', '.join(most)} and {last}" if most else last
+
+
 def spelled(words: tuple[str, ...]) -> str:
     return " ".join(map(_spell, words))
 

@@ -6,7 +6,7 @@ import re
 from collections import defaultdict, deque
 from decimal import Decimal
 
-from reviews.payloads.inputs import as_float
+from reviews.payloads.inputs import as_float, read_json
 from reviews.payloads.values import (
     MASK,
     SECRETS,
@@ -19,10 +19,26 @@ from reviews.payloads.values import (
     from_text,
     json_keys,
     label,
+    over_limit,
     to_json,
 )
 
 _INTEGER = re.compile(r"-?[0-9]{1,100}")
+
+
+def from_json(edited: Value, like: Value) -> Value:
+    """Undo `to_json` on an edited copy: changed parts take the types in `like`, the rest is `like`'s own."""
+    if reason := over_limit(edited, 0):
+        raise Invalid(reason)
+    return restore(edited, like, ())
+
+
+def from_json_text(text: str, like: Value, path: Path) -> Value:
+    """What was typed into a JSON editor."""
+    value = read_json(text, path)
+    if reason := over_limit(value, len(text)):
+        raise Invalid(reason, path)
+    return restore(value, like, path)
 
 
 def restore(edited: Value, like: Value, path: Path) -> Value:

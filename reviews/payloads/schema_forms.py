@@ -14,13 +14,12 @@ from reviews.payloads.inputs import (
     input_name,
     json_text,
     read_integer,
-    read_json,
     unix_lines,
 )
 from reviews.payloads.numbers import read_number
-from reviews.payloads.restoring import restore
+from reviews.payloads.restoring import from_json_text
 from reviews.payloads.schemas import Schema, resolved, violations
-from reviews.payloads.values import Invalid, Path, Value, as_text, label, over_limit
+from reviews.payloads.values import Invalid, Path, Value, as_text, label
 
 _MAX_DEPTH = 4
 _KINDS: dict[frozenset[str], FieldKind] = {
@@ -164,7 +163,5 @@ def _read(slot: _Slot, text: str) -> Value:
                 return number
             return int(number) if number.as_tuple().exponent == 0 else as_float(number, path)
         case "json":
-            if reason := over_limit(value := read_json(text, path), len(text)):
-                raise Invalid(reason, path)
-            return restore(value, None, path)
+            return from_json_text(text, None, path)
     return text.strip() if slot.field.kind == "text" else text

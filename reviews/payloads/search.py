@@ -9,6 +9,7 @@ from reviews.payloads.values import CONTAINERS, SECRETS, Value, as_text
 
 MAX_WORDS = 4000
 MAX_WORD_LENGTH = 64
+_MAX_QUERY_WORDS = 16
 _MAX_VALUES = 20_000
 _MAX_CHARACTERS = 200_000
 
@@ -29,6 +30,11 @@ def words(*values: Value) -> list[str]:
     text = _DATA_URL.sub(" ", " ".join(texts)[:_MAX_CHARACTERS])
     found = _ASCII_WORD.findall(text.lower()) if text.isascii() else _tokens(text)
     return list(dict.fromkeys(word[:MAX_WORD_LENGTH] for word in islice(dict.fromkeys(found), MAX_WORDS)))
+
+
+def query_words(text: str) -> list[str]:
+    """The words of a search, quoted for a tsquery. None of them can hold a quote."""
+    return [f"'{word}'" for word in words(text)[:_MAX_QUERY_WORDS]]
 
 
 def _texts(values: tuple[Value, ...]) -> Iterator[str]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from reviews.payloads import lexicon
 from reviews.payloads.diff import MISSING, find
-from reviews.payloads.phrases import Phrase, join, spelled
+from reviews.payloads.phrases import Phrase, join, listed, spelled
 from reviews.payloads.text import one_line
 from reviews.payloads.values import CONTAINERS, Value, as_text
 
@@ -29,9 +29,7 @@ _IDENTIFIER = re.compile(r"(?=\D*\d)[\w#./-]{1,40}")
 def shown(value: Value) -> str:
     """A scalar or a list of scalars, verbatim, for use in a sentence; else ""."""
     if isinstance(value, list) and not any(isinstance(item, CONTAINERS) for item in value[:3]):
-        texts = [shown(item) for item in value[: 3 if len(value) == 3 else 2]]
-        *most, last = [*texts, f"{len(value) - 2} more"] if len(value) > 3 else texts or [""]
-        return f"{', '.join(most)} and {last}" if most else last
+        return listed([shown(item) for item in value[:3]], len(value))
     if value is MISSING or value is None or isinstance(value, CONTAINERS):
         return ""
     return one_line(as_text(value), 80)

@@ -35,3 +35,8 @@ def one_line(text: str, limit: int) -> str:
     head = text[: limit * 4]
     line = visible(_BREAKS.sub(" ", head).strip(" "))
     return line if len(line) <= limit and len(head) == len(text) else line[: limit - 1].rstrip() + "…"
+
+
+def counted(number: int, noun: str) -> str:
+    """As in "1 pause" and "1,200 pauses"."""
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

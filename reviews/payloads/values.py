@@ -1,4 +1,4 @@
-"""The values that a pause can hold, their limits, and their way to plain JSON and back."""
+"""The values that a pause can hold, their limits, and their forms as text and as plain JSON."""
 
 import base64
 import ipaddress
@@ -141,15 +141,6 @@ def json_keys(mapping: dict[Hashable, Value]) -> list[str]:
             made.add(name)
         names.append(name)
     return names
-
-
-def from_json(edited: Value, like: Value) -> Value:
-    """Undo `to_json` on an edited copy: changed parts take the types in `like`, the rest is `like`'s own."""
-    from reviews.payloads.restoring import restore  # It builds on this module.
-
-    if reason := over_limit(edited, 0):
-        raise Invalid(reason)
-    return restore(edited, like, ())
 
 
 def _moment(text: str, like: datetime | time) -> datetime | time:

@@ -7,7 +7,7 @@ from itertools import takewhile
 from reviews.payloads import lexicon
 from reviews.payloads.diff import MISSING, find
 from reviews.payloads.lexicon import gerund
-from reviews.payloads.phrases import Phrase, join, phrase_of
+from reviews.payloads.phrases import Phrase, join, listed, phrase_of
 from reviews.payloads.proposals import Action, Breakpoint, Question, actions_of, envelope_of
 from reviews.payloads.sentences import preview_of, shown, with_object
 from reviews.payloads.specs import PLACEHOLDER, Templates
@@ -173,11 +173,10 @@ def _nameless(asked: str, node: str) -> Wording:
 
 def _batch(actions: tuple[Action, ...]) -> Wording:
     count = len(actions)
-    listed = [_clause(action.name or "") for action in actions[: 3 if count == 3 else 2]]
-    *most, last = listed if count <= 3 else [*listed, f"{count - 2} more"]
+    clauses = listed([_clause(action.name or "") for action in actions[:3]], count)
     every = "both actions" if count == 2 else f"all {count} actions"
     return Wording(
-        f"{count} actions will run: {', '.join(most)} and {last}.",
+        f"{count} actions will run: {clauses}.",
         f"Run {every}",
         "Run the edited actions",
         "Edit before running",

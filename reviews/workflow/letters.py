@@ -11,6 +11,7 @@ from django.core.mail import EmailMultiAlternatives
 from django.template.loader import render_to_string
 
 from reviews.models import Pause, User
+from reviews.models.pauses import TROUBLED
 from reviews.payloads.text import one_line
 from reviews.workflow import outlets
 from reviews.workflow.news import LISTED, Bundle
@@ -25,7 +26,6 @@ LABELS = {
     "failed": "Delivery failed",
     "in_doubt": "In doubt",
 }
-TROUBLE = ("failed", "in_doubt")
 
 
 @dataclass(frozen=True, slots=True)
@@ -82,7 +82,7 @@ class Letters:
 
 
 def _item(pause: Pause, kind: str) -> Item:
-    is_trouble = kind in TROUBLE
+    is_trouble = kind in TROUBLED
     return Item(
         label=LABELS[kind],
         is_trouble=is_trouble,

@@ -14,6 +14,7 @@ from django.utils import timezone
 
 from reviews.models import Outlet, User
 from reviews.workflow import news, outlets
+from reviews.workflow.auditlog.reading import head_seq
 from reviews.workflow.letters import Letters
 from reviews.workflow.news import Bundle
 
@@ -25,7 +26,7 @@ def send(may_go_on: Callable[[], bool] = lambda: True) -> None:
     """One round. The caller sees to it that no other worker is in one."""
     if not settings.ENV.email_url or outlets.is_catching_up():
         return
-    head = outlets.head()
+    head = head_seq()
     if owed := _owed(head):
         _post(owed, head, may_go_on)
 

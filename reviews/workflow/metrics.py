@@ -34,8 +34,9 @@ def _gauge(name: str, meaning: str, *labels: str, value: float | None = None) ->
 
 def _pauses() -> Iterator[Metric]:
     now, open_pauses = timezone.now(), Pause.objects.filter(status__in=OPEN).values_list("graph", "status")
-    figures = (Count("*"), Count("status", filter=Q(stale_at__lte=now)), Min("paused_at"))
-    rows = open_pauses.annotate(count=figures[0], stale=figures[1], oldest=figures[2])
+    rows = open_pauses.annotate(
+        count=Count("*"), stale=Count("status", filter=Q(stale_at__lte=now)), oldest=Min("paused_at")
+    )
     found = {(graph, status): rest for graph, status, *rest in rows}
     pauses = _gauge("pauses", "Open pauses.", "graph", "status")
     stale = _gauge("stale_pauses", "Pending pauses that are past stale_after.", "graph")
@@ -53,10 +54,8 @@ def _pauses() -> Iterator[Metric]:
 def _machinery() -> Iterator[Metric]:
     now, found = timezone.now(), health()
     queued = Delivery.objects.filter(finished_at=None).aggregate(first=Min("queued_at"))["first"] or now
-    read_at, failing = (
-        found.read_at.timestamp() if found.read_at else 0,
-        Outlet.objects.filter(failures__gt=0),
-    )
+    read_at = found.read_at.timestamp() if found.read_at else 0
+    failing = Outlet.objects.filter(failures__gt=0)
     yield _gauge("healthy", "1 unless the pages show an outage.", value=not found.problem)
     yield _gauge("workers", "Workers that are alive.", value=len(found.workers))
     yield _gauge("last_read_timestamp_seconds", "When the checkpointer was last read.", value=read_at)

@@ -7,6 +7,7 @@ from uuid import UUID
 from django.db import connection
 
 from reviews.models import Pause, User
+from reviews.models.pauses import TROUBLED
 from reviews.workflow import access
 
 LISTED = 20  # pauses that one mail names
@@ -59,7 +60,7 @@ class Bundle:
     def is_for(self, user: User) -> bool:
         """Access is judged now, and not when the event was written."""
         decides = access.may_decide(user, Pause(graph=self.graph, escalated_to=self.escalated_to))
-        if self.kind in ("failed", "in_doubt"):
+        if self.kind in TROUBLED:
             is_called_in = self.is_escalation and self.escalated_to in user.groups
             return user.is_operator or (decides and (user.email in self.signers or is_called_in))
         if self.kind == "assigned":

@@ -10,7 +10,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from reviews.models import Delivery, Pause, Status, User
-from reviews.models.pauses import IS_PENDING, IS_UNANSWERABLE, OPEN
+from reviews.models.pauses import IS_PENDING, IS_UNANSWERABLE, OPEN, TROUBLED
 from reviews.workflow import access, claims, locks, recover, sweep
 from reviews.workflow.errors import Conflict, Refused
 from reviews.workflow.queue import COUNT_CAP
@@ -134,7 +134,7 @@ def _ending(pause: Pause) -> Ending:
     state = list(siblings.values_list("status", "signatures_given", "digest"))
     token = hashlib.sha256(repr((trouble.token, state)).encode()).hexdigest()
     warning = ""
-    if any(status in (Status.FAILED, Status.IN_DOUBT) for status, _, _ in state):
+    if any(status in TROUBLED for status, _, _ in state):
         warning = "Its action may already have run. Check that first."
     elif any(signatures for _, signatures, _ in state):
         warning = "Someone has already signed it."

@@ -4,10 +4,9 @@ import logging
 from datetime import datetime, timedelta
 
 from django.conf import settings
-from django.db.models import Max
 from django.utils import timezone
 
-from reviews.models import Event, Outlet, Pause, User
+from reviews.models import Outlet, Pause, User
 from reviews.models.pauses import TO_REMIND
 from reviews.payloads.text import one_line
 from reviews.workflow import access, contents
@@ -21,11 +20,6 @@ logger = logging.getLogger(__name__)
 QUIET = timedelta(seconds=2.5)  # a burst is over when nothing has come for this long
 LONGEST_HOLD = timedelta(seconds=30)
 LONGEST_BACKOFF = 600  # seconds
-
-
-def head() -> int:
-    """Events commit in the order of their numbers, so none can appear behind this one later."""
-    return Event.objects.aggregate(last=Max("seq"))["last"] or 0
 
 
 def is_catching_up() -> bool:

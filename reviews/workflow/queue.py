@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from reviews.models import Pause, Signature, Status, User
 from reviews.models.pauses import ANY_STATUS, IS_PENDING
-from reviews.payloads.search import words
+from reviews.payloads.search import query_words
 from reviews.workflow import access
 from reviews.workflow.errors import Refused
 
@@ -20,7 +20,6 @@ ANY = "any"
 STATUSES = (*Status.values, DECIDED, ANY)
 PAGE_SIZE = 30
 COUNT_CAP = 999
-_MOST_WORDS = 16
 _SHORTEST_PREFIX = 3
 _SAMPLE, _COMMON = 500, 10  # a search with this many hits at the top of a list simply reads on
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -90,7 +89,7 @@ def next_to_decide(user: User, filters: Filters, decided: Pause | None = None) -
         verdict__revision=OuterRef("revision"),
         verdict__void=False,
     )
-    is_free = Q(claimed_until=None) | Q(claimed_until__lte=timezone.now()) | Q(claimed_by=user)
+    is_free = _unclaimed() | Q(claimed_by=user)
     conditions = (access.decidable(user), is_free, Q(signatures_given=0) | ~Exists(signed), ~Q(offers=[]))
     for cursor in (cursor_of(decided, filters), "") if decided else ("",):
         found = after(user, filters, cursor).filter(*conditions).exclude(requested_by=user.email)
@@ -124,7 +123,7 @@ def matching(user: User, filters: Filters) -> QuerySet[Pause]:
     now = timezone.now()
     switches = (
         (filters.mine, Q(claimed_by=user, claimed_until__gt=now)),
-        (filters.unclaimed, Q(claimed_until=None) | Q(claimed_until__lte=now)),
+        (filters.unclaimed, _unclaimed()),
         (filters.stale, Q(stale_at__lte=now)),
         (filters.due, ~Q(expires_at=None)),
     )
@@ -137,11 +136,15 @@ def is_storable(text: str) -> bool:
     return "\0" not in text and text.encode(errors="replace").decode() == text
 
 
+def _unclaimed() -> Q:
+    return Q(claimed_until=None) | Q(claimed_until__lte=timezone.now())
+
+
 def _searched(found: QuerySet[Pause], text: str, order: str) -> QuerySet[Pause]:
     """Every word must occur. The last may be unfinished."""
     if not text:
         return found
-    terms = [f"'{word}'" for word in words(text)[:_MOST_WORDS]]
+    terms = query_words(text)
     if not terms:
         return found.filter(thread_id=text) if is_storable(text) else found.none()
     if len(terms[-1].strip("'")) >= _SHORTEST_PREFIX:

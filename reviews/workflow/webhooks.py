@@ -1,7 +1,6 @@
 """Sending a webhook its events, in order, until each is accepted."""
 
 import base64
-import binascii
 import json
 import os
 from collections.abc import Callable
@@ -19,6 +18,7 @@ from reviews.config.webhooks import Webhook, web_address
 from reviews.models import Event, Outlet, User
 from reviews.runtime.imports import enter_project
 from reviews.workflow import access, audit, outbound, outlets, webhook_bodies
+from reviews.workflow.auditlog.reading import head_seq
 from reviews.workflow.errors import Conflict
 from reviews.workflow.webhook_bodies import Message
 
@@ -57,7 +57,7 @@ def send(name: str, may_go_on: Callable[[], bool] = lambda: True) -> None:
     hook, outlet = settings.CONFIG.webhooks[name], _outlet(name)
     if outlet.due_at > timezone.now() or outlets.is_catching_up():
         return
-    head = outlets.head()
+    head = head_seq()
     try:
         target = endpoint(hook)
         while (waiting := _waiting(hook, outlet).filter(seq__lte=head)).exists():
@@ -112,11 +112,8 @@ def _messages(hook: Webhook, waiting: QuerySet[Event]) -> list[Message]:
     end = waiting.exclude(kind__in=bulk).values_list("seq", flat=True).first()
     run = waiting.filter(seq__lt=end) if end else waiting
     kinds = run.order_by("kind").values_list("kind").annotate(Count("seq"), Max("seq"), Max("at"))
-    counts, last_seq, last_at = (
-        {k[0]: k[1] for k in kinds},
-        max(k[2] for k in kinds),
-        max(k[3] for k in kinds),
-    )
+    counts = {kind: count for kind, count, _, _ in kinds}
+    last_seq, last_at = max((seq, at) for _, _, seq, at in kinds)
     if not end and outlets.is_still_arriving(events[0].at, last_at):
         return []
     return [webhook_bodies.of_burst(events[0], last_seq, last_at, counts)]
@@ -133,7 +130,7 @@ def _secret(name: str) -> bytes:
     text = _variable(name).removeprefix("whsec_").rstrip("=")
     try:
         secret = base64.b64decode(text + "=" * (-len(text) % 4), validate=True)
-    except (binascii.Error, ValueError):
+    except ValueError:
         secret = b""
     if len(secret) < SHORTEST_SECRET:
         raise ConfigError(

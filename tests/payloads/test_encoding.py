@@ -10,8 +10,9 @@ from pydantic import SecretStr
 from reviews.payloads import editing
 from reviews.payloads.diff import MISSING, Change, changes, label, without
 from reviews.payloads.encoding import decode, digest, encode
+from reviews.payloads.restoring import from_json
 from reviews.payloads.search import words
-from reviews.payloads.values import Invalid, from_json, over_limit, to_json
+from reviews.payloads.values import Invalid, over_limit, to_json
 from tests.payloads.support import exact, quick, values
 
 

@@ -8,7 +8,8 @@ import pytest
 from hypothesis import given
 from pydantic import SecretStr
 
-from reviews.payloads.values import Invalid, from_json, to_json
+from reviews.payloads.restoring import from_json
+from reviews.payloads.values import Invalid, to_json
 from tests.payloads.support import exact, quick, values
 
 BERLIN = ZoneInfo("Europe/Berlin")

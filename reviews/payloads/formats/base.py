@@ -92,8 +92,7 @@ class Format(ABC):
             return original, []
         if choice.verdict != "edit" and not choice.actions:
             require_edit(choice.verdict, found)
-        if reason := over_limit(edited, 0) or over_limit(None, len(encode(edited))):
-            raise Invalid(reason)
+        _require_within_limits(edited)
         check_changes(found, self.editable)
         for change in found:
             if change.path in self._roots and type(change.before) is not type(change.after):
@@ -119,8 +118,7 @@ class Format(ABC):
             if not (text := typed_text(answer, "answer")).strip():
                 raise Invalid("The answer is empty.")
             return text
-        if reason := over_limit(answer, 0) or over_limit(None, len(encode(answer))):
-            raise Invalid(reason)
+        _require_within_limits(answer)
         check_typed(answer, ("answer",))
         validate(answer, self.schema)
         return answer
@@ -134,6 +132,12 @@ class Format(ABC):
             if same(answer, to_json(option.value)) or same(answer, to_json(option.source)):
                 return option
         raise Invalid("The answer is not one of the options.")
+
+
+def _require_within_limits(value: Value) -> None:
+    """Depth comes first, as encoding recurses."""
+    if reason := over_limit(value, 0) or over_limit(None, len(encode(value))):
+        raise Invalid(reason)
 
 
 def _is_identity(action: Action, path: Path) -> bool:

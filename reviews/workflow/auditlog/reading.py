@@ -161,6 +161,7 @@ def head() -> Event | None:
 
 
 def head_seq() -> int:
+    """Events commit in the order of their numbers, so none can appear behind this one later."""
     return last.seq if (last := head()) else 0
 
 

@@ -16,7 +16,7 @@ BATCH = 1000
 _INLINE = 8192  # bytes; a larger content is fetched by itself, when its turn comes
 
 Row: TypeAlias = Any
-"""A named tuple with an event's columns. Models would take three times as long."""
+"""A named tuple with an event's columns. Building models would take most of an export's time."""
 
 
 class Damaged(Exception):

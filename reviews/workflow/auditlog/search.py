@@ -11,7 +11,7 @@ from django.db.models.expressions import RawSQL
 
 from reviews.models import Event, EventWords
 from reviews.payloads.encoding import decode
-from reviews.payloads.search import words
+from reviews.payloads.search import query_words, words
 from reviews.workflow import contents
 from reviews.workflow.auditlog import rows
 
@@ -20,7 +20,6 @@ INDEX_LOCK = (0x70617573, 3)
 # so a search takes one block at a time and stops once it has a page, however common the word.
 BLOCK = 8192
 FEW = 2000
-_MOST_WORDS = 16
 # A reviewer could read a traceback word by word. The others repeat the payload, or hold ids and times.
 _UNSEARCHED = ("error", "schema", "resume")
 
@@ -79,7 +78,7 @@ def store(batch: Sequence[rows.Row]) -> None:
 
 def query_of(text: str) -> str:
     """Every word must occur, whole. Empty if the text holds none."""
-    return " & ".join(f"'{word}'" for word in words(text)[:_MOST_WORDS])
+    return " & ".join(query_words(text))
 
 
 def among_few(events: QuerySet[Event], query: str) -> QuerySet[Event]:
