@@ -41,7 +41,8 @@ def run(name: str, arguments: list[str]) -> None:
             return
         if _needs_tables(name, command, options):
             _require_database(name)
-            schema.migrate()
+            if name != "showmigrations":  # It is asked what an upgrade would change.
+                schema.migrate()
         command.run_from_argv(["pausedesk", name, *arguments])
     except Refused as error:
         raise ConfigError(str(error)) from None

@@ -100,6 +100,11 @@ def test_commands_that_start_together_migrate_once_and_leave_the_agents_tables_a
         assert agents.execute("SELECT groups FROM pausedesk.reviews_user").fetchall() == [(["a", "b"],)] * 2
 
 
+def test_showing_the_migrations_applies_none(tmp_path, new_database):
+    done = pausedesk("showmigrations", cwd=tmp_path, env={"PAUSEDESK_CHECKPOINTS_URL": new_database()})
+    assert ("[ ] 0001_initial" in done.stdout, "[X]" in done.stdout) == (True, False), done.stderr
+
+
 def test_the_development_database_refuses_a_port_in_use(capsys):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert cli.main(["postgres", f"--port={taken.getsockname()[1]}"]) == 1
