@@ -18,6 +18,7 @@ from django.views.decorators.http import require_GET, require_POST
 from console import errors
 from console.demo import catalog, records
 from console.demo.launcher import launcher
+from reviews.views.given import number_in
 from reviews.workflow import people
 from reviews.workflow.errors import Forbidden, NotFound
 from reviews.workflow.links import thread_path
@@ -104,8 +105,7 @@ def _sign_in(request: HttpRequest, name: str) -> None:
 
 
 def _before(request: HttpRequest) -> int | None:
-    typed = request.GET.get("before", "")
-    return int(typed) if typed.isdecimal() and len(typed) < 18 else None
+    return number_in(request.GET.get("before", ""))
 
 
 def _listing(

@@ -15,7 +15,3 @@ class Finding:
         lines = f"{self.level:6}{self.text}\n{indent(self.mend.rstrip(), ' ' * 6)}".rstrip()
         # Names and errors come from threads and from the project, and must not steer the terminal.
         return "".join(c if c.isprintable() or c in "\n\t" else repr(c)[1:-1] for c in lines)
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

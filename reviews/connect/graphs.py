@@ -9,8 +9,9 @@ from itertools import combinations
 
 from reviews.config import keys
 from reviews.config.schema import Config, GraphConfig
-from reviews.connect.findings import Finding, count
+from reviews.connect.findings import Finding
 from reviews.connect.questions import unformatted
+from reviews.payloads.text import counted
 from reviews.runtime.orders import Setup
 from reviews.runtime.runners import Runners
 from reviews.runtime.shapes import Loaded, Shape
@@ -40,7 +41,7 @@ def check_graphs(config: Config, loaded: Mapping[str, Loaded]) -> Iterator[Findi
     shapes = {name: found.shape for name, found in loaded.items() if found.shape}
     for name, graph in config.graphs.items():
         if shape := shapes.get(name):
-            size = count(len(shape.nodes - {"__start__"}), "node")
+            size = counted(len(shape.nodes - {"__start__"}), "node")
             yield Finding("ok", f"{name} loads: {size}, run {'async' if shape.is_async else 'sync'}.")
             yield from _unknown_nodes(name, graph, shape)
             yield from _unrestored(name, graph, shape)

@@ -10,10 +10,11 @@ from pausedesk import refuse_namesakes
 from reviews.config import file, keys
 from reviews.config.errors import ConfigError
 from reviews.connect import manifest as manifests
-from reviews.connect.findings import Finding, count
+from reviews.connect.findings import Finding
 from reviews.connect.graphs import check_graphs, check_paths, runners_for
 from reviews.connect.manifest import Manifest
 from reviews.connect.questions import BLANK, LEGEND, unformatted
+from reviews.payloads.text import counted
 from reviews.runtime.imports import variables
 from reviews.runtime.runners import NoRunner
 
@@ -40,7 +41,7 @@ def main(argv: list[str]) -> int:
         return 0
     config = file.parse("\n".join(_lines(manifest, folder, {})), folder / target.name)
     _write(target, _lines(manifest, folder, {}))
-    print(f"Wrote {options.output} with {count(len(config.graphs), 'graph')}.\n", flush=True)
+    print(f"Wrote {options.output} with {counted(len(config.graphs), 'graph')}.\n", flush=True)
     refuse_namesakes(list(map(str, config.import_folders)))
     variables(config)  # A .env that cannot be read is one line here, and a traceback in the runner.
     try:

@@ -9,7 +9,7 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 from reviews.models import Role
 from reviews.payloads.choices import KINDS
 from reviews.payloads.diff import MISSING, same
-from reviews.views.given import signed_in
+from reviews.views.given import number_in, signed_in
 from reviews.workflow.auditlog import erase, export, reading, story
 from reviews.workflow.errors import Refused
 
@@ -70,6 +70,6 @@ def erase_thread(request: HttpRequest) -> HttpResponse:
 
 def _cursor(request: HttpRequest) -> int | None:
     text = request.GET.get("before", "")
-    if text and not (text.isascii() and text.isdecimal() and len(text) < 19):
+    if (cursor := number_in(text)) is None and text:
         raise Refused("That page of the log does not exist. Start from the newest events.")
-    return int(text) if text else None
+    return cursor

@@ -23,6 +23,11 @@ def uuid_in(text: str | None) -> UUID | None:
     return None
 
 
+def number_in(text: str) -> int | None:
+    """A row's number, short enough for PostgreSQL's bigint."""
+    return int(text) if text.isascii() and text.isdecimal() and len(text) < 19 else None
+
+
 def one_of(words: Iterable[Word], text: str | None) -> Word | None:
     return next((word for word in words if word == text), None)
 

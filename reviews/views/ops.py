@@ -7,11 +7,11 @@ from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.template.defaultfilters import pluralize
 from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
 from reviews.models import User
+from reviews.payloads.text import counted
 from reviews.views.given import one_of, signed_in, uuid_in
 from reviews.workflow import access, calls, figures, ops, outlets, reminders, webhooks
 from reviews.workflow.errors import Conflict, Refused, Unavailable
@@ -82,17 +82,17 @@ def preview(request: HttpRequest) -> HttpResponse:
 def confirm(request: HttpRequest) -> HttpResponse:
     user, do, ids = _operator(request), _what(request), _ids(request, "pause")
     if do == "remind":
-        done, said = ops.Done(reminders.remind(user, ids), []), "Reminding people of {} pause{}."
+        done, said = ops.Done(reminders.remind(user, ids), []), "Reminding people of {}."
     elif do == "reassign":
         people = {person.email: person for person in ops.assignees(ops.chosen(user, ids))}
         if (assignee := people.get(request.POST.get("to", ""))) is None:
             raise Refused("Choose someone who reviews these pauses.")
-        done, said = ops.reassign(user, ids, assignee), "Reassigned {} pause{}."
+        done, said = ops.reassign(user, ids, assignee), "Reassigned {}."
     else:
         done = ops.end(user, {id: request.POST.get(f"token-{id}", "") for id in ids})
-        said = "Queued {} thread{} for a worker to end."
+        said = "Queued {} for a worker to end."
     if done.count or not done.refusals:
-        messages.success(request, said.format(done.count, pluralize(done.count)))
+        messages.success(request, said.format(counted(done.count, "thread" if do == "end" else "pause")))
     for refusal, count in Counter(done.refusals).items():
         messages.warning(request, f"{count} skipped. {refusal}")
     return _back(request)

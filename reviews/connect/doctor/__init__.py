@@ -6,8 +6,9 @@ from django.conf import settings
 
 from reviews.config import file
 from reviews.connect.doctor import databases, outlets, project, threads
-from reviews.connect.findings import Finding, count
+from reviews.connect.findings import Finding
 from reviews.connect.graphs import check_graphs, check_paths, runners_for
+from reviews.payloads.text import counted
 from reviews.runtime.runners import NoRunner
 
 
@@ -35,7 +36,7 @@ def _config() -> Iterator[Finding]:
     config = settings.CONFIG
     if config.graphs:
         path = config.root / (settings.ENV.config or file.DEFAULT).name
-        yield Finding("ok", f"{path} names {count(len(config.graphs), 'graph')}.")
+        yield Finding("ok", f"{path} names {counted(len(config.graphs), 'graph')}.")
     else:
         yield Finding(
             "FAIL",

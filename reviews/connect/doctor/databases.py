@@ -9,7 +9,8 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
 from reviews.config.errors import ConfigError
-from reviews.connect.findings import Finding, count
+from reviews.connect.findings import Finding
+from reviews.payloads.text import counted
 from reviews.runtime.checkpoints import Checkpoints, Unreachable
 from reviews.runtime.database import is_pooled
 from reviews.runtime.reader import Reader
@@ -100,7 +101,7 @@ def _tables(session: psycopg.Connection[Any]) -> Check:
             f'Have the database\'s owner run: CREATE SCHEMA pausedesk AUTHORIZATION "{session.info.user}";',
         )
     elif executor.loader.applied_migrations:
-        yield Finding("note", f"pausedesk serve will apply {count(len(pending), 'migration')}.")
+        yield Finding("note", f"pausedesk serve will apply {counted(len(pending), 'migration')}.")
     else:
         yield Finding(
             "ok", f"pausedesk serve will create its tables in the schema pausedesk of {session.info.dbname}."

@@ -6,8 +6,9 @@ from django.conf import settings
 from django.core.mail import get_connection
 
 from reviews.config.errors import ConfigError
-from reviews.connect.findings import Finding, count
+from reviews.connect.findings import Finding
 from reviews.models import User
+from reviews.payloads.text import counted
 from reviews.workflow.health import health
 from reviews.workflow.webhooks import endpoint
 
@@ -22,7 +23,7 @@ def people() -> Iterator[Finding]:
     if not reviewers:
         yield Finding("warn", "Nobody can review yet.", f"{ADD} admin")
         return
-    yield Finding("ok", f"{count(len(reviewers), 'account')} can review.")
+    yield Finding("ok", f"{counted(len(reviewers), 'account')} can review.")
     staffed = {group for user in reviewers for group in user.groups}
     for name, graph in settings.CONFIG.graphs.items():
         team = [user for user in reviewers if not graph.reviewers or set(graph.reviewers) & set(user.groups)]
@@ -46,7 +47,7 @@ def workers() -> Iterator[Finding]:
     elif state.problem:
         yield Finding("FAIL", state.problem, "See the worker's log. It reads its settings only as it starts.")
     else:
-        yield Finding("ok", f"{count(len(state.workers), 'worker')} running.")
+        yield Finding("ok", f"{counted(len(state.workers), 'worker')} running.")
 
 
 def mail() -> Iterator[Finding]:

@@ -6,10 +6,11 @@ from itertools import islice
 
 from django.conf import settings
 
-from reviews.connect.findings import Finding, count
+from reviews.connect.findings import Finding
 from reviews.connect.graphs import review_breakpoints
 from reviews.connect.questions import fill_in, table_for, unformatted
 from reviews.payloads.proposals import Question
+from reviews.payloads.text import counted
 from reviews.runtime.checkpoints import Unreachable
 from reviews.runtime.heads import Asked, Head
 from reviews.runtime.orders import Inspect
@@ -42,7 +43,7 @@ def survey(runners: Runners) -> Iterator[Finding]:
         yield Finding("note", f"Only {MOST_THREADS:,} of the paused threads were looked at.")
     for finding, number in tally.most_common():
         example = "" if finding == ANSWERABLE else f", as in the thread {examples[finding]},"
-        yield Finding(finding.level, f"{count(number, 'pause')}{example} {finding.text}", finding.mend)
+        yield Finding(finding.level, f"{counted(number, 'pause')}{example} {finding.text}", finding.mend)
     if not tally:
         yield Finding("ok", "No thread is paused.")
 

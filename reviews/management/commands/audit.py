@@ -8,6 +8,7 @@ from typing import Any
 
 from django.core.management import BaseCommand
 
+from reviews.payloads.text import counted
 from reviews.workflow.auditlog import export, reading, verify
 from reviews.workflow.errors import Refused
 
@@ -57,7 +58,7 @@ class Command(BaseCommand):
             raise Refused("--filtered is for an export. Name its file.")
         else:
             chain = verify.table(head)
-        said = f"Verified {chain.count:,} {'event' if chain.count == 1 else 'events'}."
+        said = f"Verified {counted(chain.count, 'event')}."
         if chain.unchecked:
             said += f" The content of {chain.unchecked:,} was erased{' or withheld' if filtered else ''}."
         more = (

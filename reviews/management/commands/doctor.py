@@ -5,8 +5,9 @@ from typing import Any
 from django.core.management import BaseCommand, CommandParser
 
 from reviews.connect.doctor import examine
-from reviews.connect.findings import Finding, count
+from reviews.connect.findings import Finding
 from reviews.connect.questions import BLANK, LEGEND
+from reviews.payloads.text import counted
 
 
 class Command(BaseCommand):
@@ -28,6 +29,6 @@ class Command(BaseCommand):
             self.stdout.flush()
         if lacks_format:
             self.stdout.write(f"\n{LEGEND}")
-        self.stdout.write(f"\n{count(levels['FAIL'], 'failure')}, {count(levels['warn'], 'warning')}.")
+        self.stdout.write(f"\n{counted(levels['FAIL'], 'failure')}, {counted(levels['warn'], 'warning')}.")
         if levels["FAIL"] or (strict and levels["warn"]):
             sys.exit(1)

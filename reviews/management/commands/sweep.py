@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from reviews.config.durations import parse_duration
 from reviews.models import Pause, Status
-from reviews.payloads.text import one_line
+from reviews.payloads.text import counted, one_line
 from reviews.templatetags.pausedesk import span
 from reviews.workflow import audit, outcomes
 from reviews.workflow.errors import Refused
@@ -77,7 +77,7 @@ def _outcome(found: Finding, since: Pause | None) -> tuple[Pause, str, str]:
 def _total(fates: Counter[str], end: bool) -> str:
     if not fates:
         return "No pause is stale."
-    found = f"{fates.total():,} stale {'pause' if fates.total() == 1 else 'pauses'}"
+    found = counted(fates.total(), "stale pause")
     if not end:
         return f"{found}. Nothing was ended: --end would end their threads as rejected."
     return f"{found}: {', '.join(f'{count:,} {fate}' for fate, count in fates.items())}."
