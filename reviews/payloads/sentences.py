@@ -32,7 +32,8 @@ def shown(value: Value) -> str:
         return listed([shown(item) for item in value[:3]], len(value))
     if value is MISSING or value is None or isinstance(value, CONTAINERS):
         return ""
-    return one_line(as_text(value), 80)
+    # In a sentence, backticks mark a name and are not shown. A value must keep its own.
+    return one_line(as_text(value), 80).replace("`", "⟨U+0060⟩")
 
 
 def preview_of(phrase: Phrase, args: Value) -> str:

@@ -10,6 +10,9 @@ from hypothesis import strategies as st
 
 from reviews.payloads.display import differences, markup, tree
 from reviews.payloads.display.sections import sections
+from reviews.payloads.proposals import Question
+from reviews.payloads.specs import Templates
+from reviews.payloads.wording import wording
 from tests.pages.visitor import Parser
 from tests.payloads.case_formats import CASES
 
@@ -106,6 +109,13 @@ def test_hidden_characters_are_spelled_out_even_as_markdown_entities():
 
     assert page.text.count("⟨U+202E⟩") == 2
     assert "\u202e" not in page.raw_text
+
+
+def test_a_values_backticks_are_not_taken_for_the_marks_of_a_name():
+    question = Question({"action": "run_command", "command": "echo `id`"})
+    preview = wording(question, Templates(preview="`sh` will run {command}")).preview
+
+    assert markup.sentence(preview) == "<code>sh</code> will run echo ⟨U+0060⟩id⟨U+0060⟩"
 
 
 def test_markdown_loads_nothing_and_hides_nothing():
