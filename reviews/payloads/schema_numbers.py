@@ -13,12 +13,12 @@ from jsonschema.validators import extend
 from reviews.payloads.numbers import Exact
 from reviews.payloads.values import Value
 
-_LIMITS: dict[str, tuple[Callable[[Fraction, Fraction], bool], str]] = {
+_LIMITS: dict[str, tuple[Callable[[Decimal, Decimal], bool], str]] = {
     "maximum": (operator.le, "is greater than the maximum of"),
     "minimum": (operator.ge, "is less than the minimum of"),
     "exclusiveMaximum": (operator.lt, "is not less than"),
     "exclusiveMinimum": (operator.gt, "is not greater than"),
-    "multipleOf": (lambda number, step: number % step == 0, "is not a multiple of"),
+    "multipleOf": (lambda number, step: Fraction(number) % Fraction(step) == 0, "is not a multiple of"),
 }
 
 
@@ -36,8 +36,8 @@ def exactly(draft: Any) -> Any:
 
 def _limit(name: str, validator: Any, limit: Value, instance: Value, _: Value) -> Iterator[ValidationError]:
     holds, fault = _LIMITS[name]
-    if validator.is_type(instance, "number") and not holds(Fraction(repr(instance)), Fraction(repr(limit))):
-        yield ValidationError(f"{instance!r} {fault} {limit!r}")
+    if validator.is_type(instance, "number") and not holds(Decimal(str(instance)), Decimal(str(limit))):
+        yield ValidationError(f"{instance} {fault} {limit}")
 
 
 def _any_of(

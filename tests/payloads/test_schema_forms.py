@@ -157,3 +157,9 @@ def test_a_decimal_is_held_to_its_limits_as_text_and_as_a_number(name, given):
 def test_a_decimal_within_its_limits_is_sent_as_it_was_given(answer):
     assert Quote(**answer)
     assert exact(quoted(**answer)) == exact(answer)
+
+
+@pytest.mark.parametrize("maximum", [5, Decimal("4.5"), float("inf")])
+def test_a_limit_can_be_any_kind_of_number(maximum):
+    form = format_of("?", schema={"minimum": 0.1, "maximum": maximum})
+    assert form.check(Choice("answer", answer=Decimal("0.1"))).answer == Decimal("0.1")
