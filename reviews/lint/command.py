@@ -11,6 +11,7 @@ from pathlib import Path
 from reviews.lint.checks import Check, Summary, may_pause
 from reviews.lint.findings import Finding
 from reviews.lint.source import UNREADABLE, Function, Source
+from reviews.payloads.text import counted
 
 _MAY_PAUSE = re.compile(rb"interrupt\b|langgraph|reviews")
 _OPT_OUT = re.compile(r"#.*\bpausedesk:\s*ignore(?:\s*\[([^\]]*)\])?", re.I)
@@ -42,7 +43,7 @@ def main(paths: list[str]) -> int:
         found += len(findings)
         for finding in findings:
             print(finding)
-    print(f"{_count(found, 'finding')} in {_count(len(files) - unread, 'file')}.")
+    print(f"{counted(found, 'finding')} in {counted(len(files) - unread, 'file')}.")
     if found:
         print("To accept one, end its line with `# pausedesk: ignore[rule]`.")
     return 2 if unread else int(found > 0)
@@ -81,7 +82,3 @@ def _opts_out(source: Source, node: ast.stmt | ast.expr | ast.ExceptHandler, rul
     last = node.end_lineno if isinstance(node, ast.expr) else node.lineno
     marks = filter(None, map(_OPT_OUT.search, source.lines[node.lineno - 1 : last]))
     return any(mark[1] is None or rule in re.findall(r"\w+", mark[1].lower()) for mark in marks)
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'' if number == 1 else 's'}"

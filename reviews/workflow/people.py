@@ -75,6 +75,15 @@ def change(actor: User | None, person: User, role: Role, groups: Iterable[str]) 
         assign(name, person, role, groups)
 
 
+@transaction.atomic
+def update(actor: User | None, person: User, role: Role, groups: Iterable[str], password: str = "") -> None:
+    """Change and reactivate someone, and set their password if one is given: all of it, or none."""
+    change(actor, person, role, groups)
+    reactivate(actor, person)
+    if password:
+        set_password(actor, person, password)
+
+
 def deactivate(actor: User | None, person: User) -> None:
     """Their sessions and tokens end now, and for good."""
     with changing(actor, person) as name:

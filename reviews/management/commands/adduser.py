@@ -3,7 +3,6 @@ import sys
 from typing import Any
 
 from django.core.management import BaseCommand, CommandParser
-from django.db import transaction
 
 from reviews.models import Role, User
 from reviews.workflow import people
@@ -32,7 +31,7 @@ class Command(BaseCommand):
         groups = person.groups if person and group is None else people.group_names(group or [])
         password = _piped_password() if options["password_stdin"] else _typed_password()
         if person:
-            _update(person, Role(role), groups, password)
+            people.update(None, person, Role(role), groups, password)
             self.stdout.write(f"Updated {email} ({role}).")
         else:
             person = people.add(None, email, Role(role), groups, password)
@@ -40,14 +39,6 @@ class Command(BaseCommand):
         if not person.has_usable_password() and person.may_have_password:
             link = people.password_link(None, person)
             self.stdout.write(f"They can choose a password here, within three days:\n{link}")
-
-
-@transaction.atomic
-def _update(person: User, role: Role, groups: list[str], password: str) -> None:
-    people.change(None, person, role, groups)
-    people.reactivate(None, person)
-    if password:
-        people.set_password(None, person, password)
 
 
 def _piped_password() -> str:
