@@ -3,7 +3,7 @@
 from uuid import UUID
 
 from django.conf import settings
-from django.db.models import Q, QuerySet
+from django.db.models import OuterRef, Q, QuerySet, Subquery
 
 from reviews.models import Event, Pause, Role, User
 from reviews.workflow.errors import Forbidden, NotFound
@@ -35,7 +35,12 @@ def events(user: User) -> QuerySet[Event]:
     if user.role != Role.REVIEWER:
         return Event.objects.all()
     about_threads = Event.objects.exclude(thread_id="")
-    return about_threads if _sees_all(user) else about_threads.filter(graph__in=_graphs(user))
+    if _sees_all(user):
+        return about_threads
+    if not any(graph.escalate_to in user.groups for graph in settings.CONFIG.graphs.values()):
+        return about_threads.filter(graph__in=_graphs(user))
+    escalated_to = Subquery(Pause.objects.filter(id=OuterRef("pause_id")).values("escalated_to"))
+    return about_threads.alias(escalated_to=escalated_to).filter(decidable(user))
 
 
 def pause(user: User, pause_id: UUID) -> Pause:

@@ -4,6 +4,7 @@ import logging
 import time
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from itertools import chain, islice
 
 from django.db import OperationalError
 from django.utils import timezone
@@ -20,6 +21,7 @@ from reviews.workflow.feed import Feed
 logger = logging.getLogger(__name__)
 
 BATCH_THREADS, BATCH_BYTES = 500, 16 * 2**20
+MOST_AT_ONCE = 25_000  # threads taken on from one scan, which bounds the memory of a large import
 REPORT_EVERY = 1.0
 
 
@@ -56,19 +58,26 @@ class Watcher:
     def look(self) -> None:
         """Scan every thread, and refresh those that changed."""
         self._notice_graphs()
+        while self._scan() and not self.stopping():
+            pass
+        if not self.stopping():
+            self._report_read()
+
+    def _scan(self) -> bool:
+        """Whether more threads changed than were taken on."""
         with self.feed.scans.timing():
             sightings = agents.checkpoints().scan(self._gate_channels())
-        changed = self._changed(sightings, self.marks)
-        left = len(changed)
+        changed, left = self._changed(sightings, self.marks, MOST_AT_ONCE)
+        del sightings
         for batch in _batches(changed):
             if self.stopping():
-                return
+                break
             if left > BATCH_THREADS:
                 self._report(backlog=left, error="")
                 self._follow_feed()
             self._refresh(batch)
             left -= len(batch)
-        self._report_read()
+        return left > 0 and len(self.busy) < MOST_AT_ONCE
 
     def _follow_feed(self) -> None:
         written = self.feed.take(gated=bool(self._gate_channels()))
@@ -79,18 +88,24 @@ class Watcher:
         if thread_ids:
             known = [thread_id for thread_id in thread_ids if thread_id in self.marks]
             sightings = agents.checkpoints().scan(self._gate_channels(), thread_ids)
-            for batch in _batches(self._changed(sightings, known)):
+            for batch in _batches(self._changed(sightings, known, len(thread_ids))[0]):
                 self._refresh(batch)
 
-    def _changed(self, sightings: Iterable[Sighting], known: Iterable[str]) -> list[Sighting]:
-        """New pauses first, and last the threads among `known` that no longer look paused."""
-        gone, changed = set(known), []
+    def _changed(
+        self, sightings: Iterable[Sighting], known: Iterable[str], most: int
+    ) -> tuple[list[Sighting], int]:
+        """New pauses first, and last the threads among `known` that no longer look paused. Also their count."""
+        gone, count = set(known), 0
+        new: list[Sighting] = []
+        old: list[Sighting] = []
         for sighting in sightings:
             gone.discard(sighting.thread_id)
             if self.marks.get(sighting.thread_id) != sighting.mark:
-                changed.append(sighting)
-        changed.sort(key=lambda sighting: sighting.thread_id in self.marks)
-        return changed + [Sighting(thread_id, None, 0) for thread_id in gone]
+                count += 1
+                if len(kind := old if sighting.thread_id in self.marks else new) < most:
+                    kind.append(sighting)
+        changed = chain(new, old, (Sighting(thread_id, None, 0) for thread_id in gone))
+        return list(islice(changed, most)), count + len(gone)
 
     def _refresh(self, batch: list[Sighting]) -> None:
         thread_ids = [sighting.thread_id for sighting in batch]
@@ -117,7 +132,7 @@ class Watcher:
         """Which graph a pause belongs to, and so how it is answered, changes with the graphs."""
         if (loaded := agents.loaded_graphs()) != self.loaded:
             open_threads = Pause.objects.filter(status__in=OPEN).values_list("thread_id", flat=True)
-            self.marks, self.loaded = dict.fromkeys(open_threads), loaded
+            self.marks, self.loaded = dict.fromkeys(open_threads.iterator()), loaded
             self.feed.scans.hurry()
             self.breakpoints.forget()
 

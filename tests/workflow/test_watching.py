@@ -6,7 +6,7 @@ from django.utils import timezone
 from langgraph.types import Command
 
 from reviews.models import Event, Heartbeat, Pause
-from reviews.workflow import agents, watch
+from reviews.workflow import access, agents, watch
 from reviews.workflow.errors import Conflict
 from reviews.workflow.terms import terms_of
 from reviews.workflow.watcher import Watcher
@@ -209,3 +209,22 @@ def test_between_scans_a_pause_is_found_even_if_its_transaction_began_long_befor
     desk.watcher.step()
 
     assert set(Pause.objects.values_list("thread_id", flat=True)) == {template, "before/2", "twice/slow"}
+
+
+def test_more_changes_than_one_scan_takes_on_are_all_listed(desk, monkeypatch):
+    monkeypatch.setattr("reviews.workflow.watcher.MOST_AT_ONCE", 2)
+    threads = [desk.start() for _ in range(5)]
+    assert len(desk.pending()) == 5
+
+    for thread in threads:
+        desk.delete(thread)
+    assert desk.pending() == []
+
+
+def test_a_group_sees_the_events_of_a_pause_once_it_is_escalated_to_them(desk, ana):
+    desk.configure("plain", reviewers=["treasury"], escalate_to="brokers")
+    escalated, _ = desk.pause(), desk.pause()
+    assert not access.events(ana).exists()
+
+    Pause.objects.filter(id=escalated.id).update(escalated_to="brokers")
+    assert [event.pause_id for event in access.events(ana)] == [escalated.id]
