@@ -94,7 +94,7 @@ class Watcher:
     def _changed(
         self, sightings: Iterable[Sighting], known: Iterable[str], most: int
     ) -> tuple[list[Sighting], int]:
-        """New pauses first, and last the threads among `known` that no longer look paused. Also their count."""
+        """The first few, and how many there are: new pauses first, and last those of `known` that are gone."""
         gone, count = set(known), 0
         new: list[Sighting] = []
         old: list[Sighting] = []
