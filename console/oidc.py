@@ -14,7 +14,7 @@ from django.views.decorators.http import require_POST
 
 from console import errors
 from reviews.models import Role
-from reviews.workflow import identities
+from reviews.workflow.accounts import identities
 from reviews.workflow.errors import Forbidden, Refused
 
 logger = logging.getLogger(__name__)

@@ -19,9 +19,9 @@ from django.template.loader import render_to_string
 
 from console import errors
 from reviews.models import User
-from reviews.workflow import people
+from reviews.workflow.accounts import people
+from reviews.workflow.accounts.password_tokens import PasswordTokens
 from reviews.workflow.errors import Refused
-from reviews.workflow.password_tokens import PasswordTokens
 
 logger = logging.getLogger(__name__)
 

@@ -10,7 +10,7 @@ from django.urls import URLResolver, get_resolver, resolve
 
 from reviews.api.urls import api
 from reviews.models import Event
-from reviews.workflow import tokens
+from reviews.workflow.accounts import tokens
 
 # Ana reviews the graph, and Rita is a reviewer outside its group. Otto and Ada see it, but cannot decide.
 PUBLIC = {"ana", "rita", "audrey", "otto", "ada", "nobody"}

@@ -10,7 +10,8 @@ from console.demo.catalog import PEOPLE
 from reviews.config.errors import ConfigError
 from reviews.models import Pause, Role, User
 from reviews.payloads.choices import Choice
-from reviews.workflow import claims, people
+from reviews.workflow import claims
+from reviews.workflow.accounts import people
 from reviews.workflow.decide import decide
 
 PATIENCE = 90  # seconds for the worker to list the first queue

@@ -19,7 +19,7 @@ from console import errors
 from console.demo import catalog, records
 from console.demo.launcher import launcher
 from reviews.views.given import number_in
-from reviews.workflow import people
+from reviews.workflow.accounts import people
 from reviews.workflow.errors import Forbidden, NotFound
 from reviews.workflow.links import thread_path
 

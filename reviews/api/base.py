@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict
 from reviews.models import User
 from reviews.payloads.inputs import read_json
 from reviews.payloads.values import Invalid, label
-from reviews.workflow import tokens
+from reviews.workflow.accounts import tokens
 from reviews.workflow.errors import BadVerdict, Refused
 
 # PostgreSQL's text cannot hold NUL.

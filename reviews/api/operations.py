@@ -12,7 +12,8 @@ from reviews.api.shapes import PauseSummary
 from reviews.config.durations import parse_duration
 from reviews.models import Delivery
 from reviews.payloads.values import Invalid
-from reviews.workflow import access, recover, sweep
+from reviews.workflow import access
+from reviews.workflow.operating import recover, sweep
 
 router = Router(tags=["Operations"])
 

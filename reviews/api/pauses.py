@@ -12,8 +12,9 @@ from reviews.api.base import Body, Request, Text, replies
 from reviews.api.shapes import PauseDetail, PauseSummary
 from reviews.models import Status
 from reviews.runtime.checkpoints import Unreachable
-from reviews.workflow import access, claims, health, locks, queue, watch
+from reviews.workflow import access, claims, health, locks, queue
 from reviews.workflow.errors import Refused, Unavailable
+from reviews.workflow.watching import watch
 
 router = Router(tags=["Pauses"])
 

@@ -3,14 +3,16 @@ from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_GET
 
 from reviews.models import Role, User
-from reviews.workflow import tokens
+from reviews.workflow.accounts import tokens
 
 
 @login_not_required
 @require_GET
 def metrics(request: HttpRequest) -> HttpResponse:
     """Prometheus sends a token, and a person may look with their session. The figures cover every graph."""
-    from reviews.workflow.metrics import exposition  # prometheus_client is loaded only where it is used
+    from reviews.workflow.operating.metrics import (
+        exposition,  # prometheus_client is loaded only where it is used
+    )
 
     scheme, _, token = request.headers.get("Authorization", "").partition(" ")
     user = tokens.authenticate(token) if scheme.lower() == "bearer" else request.user

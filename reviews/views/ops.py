@@ -13,10 +13,12 @@ from django.views.decorators.http import require_POST, require_safe
 from reviews.models import User
 from reviews.payloads.text import counted
 from reviews.views.given import one_of, signed_in, uuid_in
-from reviews.workflow import access, calls, figures, ops, outlets, reminders, webhooks
+from reviews.workflow import access
 from reviews.workflow.errors import Conflict, Refused, Unavailable
 from reviews.workflow.health import health
-from reviews.workflow.services import services
+from reviews.workflow.notifying import outlets, webhooks
+from reviews.workflow.operating import calls, figures, ops, reminders
+from reviews.workflow.operating.services import services
 
 TITLES = {
     "in_doubt": "In doubt",

@@ -16,7 +16,8 @@ from django.views.decorators.http import require_http_methods
 
 from reviews.models import Role, User
 from reviews.views.given import signed_in, typed_line
-from reviews.workflow import access, people, tokens
+from reviews.workflow import access
+from reviews.workflow.accounts import people, tokens
 from reviews.workflow.errors import Refused
 
 page_or_form = require_http_methods(["GET", "HEAD", "POST"])

@@ -14,10 +14,12 @@ from reviews.payloads.formats import Format
 from reviews.payloads.formats.base import typed_text
 from reviews.payloads.values import Invalid, Value
 from reviews.runtime.checkpoints import Unreachable
-from reviews.workflow import access, audit, contents, deliveries, locks, watch
+from reviews.workflow import access, audit, contents, locks
+from reviews.workflow.delivering import deliveries
 from reviews.workflow.errors import BadVerdict, Conflict, Forbidden, Refused
 from reviews.workflow.pauses import Changes, binding
 from reviews.workflow.terms import Terms, terms_of
+from reviews.workflow.watching import watch
 
 PAST = {"approve": "approved", "edit": "edited and approved", "reject": "rejected", "answer": "answered"}
 

@@ -11,11 +11,11 @@ from django.utils import timezone
 from reviews.models import Delivery, Heartbeat
 from reviews.runtime.orders import Setup
 from reviews.runtime.runners import NoRunner, Runners
-from reviews.workflow.deliver import Courier
+from reviews.workflow.delivering.deliver import Courier
 from reviews.workflow.errors import Unavailable
 from reviews.workflow.health import health
 from reviews.workflow.locks import ThreadLocks
-from reviews.workflow.watcher import Watcher
+from reviews.workflow.watching.watcher import Watcher
 from reviews.workflow.worker import publish
 
 PATIENCE = 30  # seconds without progress

@@ -9,9 +9,10 @@ import psycopg
 from django.conf import settings
 from procrastinate import Blueprint, JobContext
 
-from reviews.workflow import cleanup, mail, sweep, webhooks
 from reviews.workflow.auditlog import search
-from reviews.workflow.dispatch import Dispatcher
+from reviews.workflow.delivering.dispatch import Dispatcher
+from reviews.workflow.notifying import mail, webhooks
+from reviews.workflow.operating import cleanup, sweep
 
 blueprint = Blueprint()
 STALLED_AFTER = 15  # seconds without a heartbeat from the job's worker

@@ -26,11 +26,12 @@ from reviews.models import Graph, Heartbeat
 from reviews.runtime.orders import Setup
 from reviews.runtime.process import Process
 from reviews.runtime.runners import NoRunner, Runners
-from reviews.workflow import deliveries, tasks
-from reviews.workflow.deliver import Courier
-from reviews.workflow.dispatch import Dispatcher
+from reviews.workflow import tasks
+from reviews.workflow.delivering import deliveries
+from reviews.workflow.delivering.deliver import Courier
+from reviews.workflow.delivering.dispatch import Dispatcher
 from reviews.workflow.locks import ThreadLocks
-from reviews.workflow.watcher import Watcher
+from reviews.workflow.watching.watcher import Watcher
 
 logger = logging.getLogger(__name__)
 

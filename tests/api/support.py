@@ -2,7 +2,7 @@ import json
 
 from django.test import Client
 
-from reviews.workflow import tokens
+from reviews.workflow.accounts import tokens
 
 
 class Caller:

@@ -2,7 +2,7 @@ import pytest
 from django.db import OperationalError, connection
 from django.test import Client
 
-from reviews.workflow import people
+from reviews.workflow.accounts import people
 
 
 def test_pages_allow_no_inline_script_and_are_not_stored(client, db):

@@ -11,7 +11,8 @@ from playwright.sync_api import expect
 
 from reviews.config.schema import Config
 from reviews.models import Event, Role, Token, User
-from reviews.workflow import audit, people, tokens
+from reviews.workflow import audit
+from reviews.workflow.accounts import people, tokens
 from reviews.workflow.errors import Conflict, Forbidden, Refused
 
 

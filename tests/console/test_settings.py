@@ -12,7 +12,7 @@ from console.database.address import django_database
 from reviews.config import environment
 from reviews.config.errors import ConfigError
 from reviews.models import SecretKey
-from reviews.workflow.password_tokens import PasswordTokens
+from reviews.workflow.accounts.password_tokens import PasswordTokens
 
 
 @pytest.fixture

@@ -5,7 +5,7 @@ import pytest
 from django.test import Client
 
 from reviews.models import Event
-from reviews.workflow import people, tokens
+from reviews.workflow.accounts import people, tokens
 from tests.support.cast import PASSWORD
 
 NEW = {"new_password1": "another passphrase", "new_password2": "another passphrase"}

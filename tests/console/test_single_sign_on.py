@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 
 from console import oidc
 from reviews.models import Role, User
-from reviews.workflow import identities, people
+from reviews.workflow.accounts import identities, people
 from reviews.workflow.errors import Forbidden, Refused
 from tests.console.provider import CLIENT_ID, CLIENT_SECRET, Provider
 

@@ -8,7 +8,7 @@ import psutil
 import psycopg
 import pytest
 
-from reviews.workflow.deliver import HELD
+from reviews.workflow.delivering.deliver import HELD
 from tests.support.desk import ITEMS, Application, parse_config
 from tests.support.endurance import Api
 from tests.support.postgres import set_up_checkpointer

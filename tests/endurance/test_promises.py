@@ -19,8 +19,9 @@ from hypothesis.stateful import (
 from langgraph.types import Command
 
 from reviews.models import Event, Pause, Verdict
-from reviews.workflow import audit, recover
+from reviews.workflow import audit
 from reviews.workflow.errors import Conflict
+from reviews.workflow.operating import recover
 from reviews.workflow.terms import terms_of
 from tests.support.desk import ITEMS
 
@@ -103,7 +104,7 @@ class Console(RuleBasedStateMachine):
         patch = {
             "before the run": mock.patch.object(self.desk.runners, "run", side_effect=WorkerDied),
             "at the handover": mock.patch.object(locks, "commit", lambda *args: commit(*args) and False),
-            "after the run": mock.patch("reviews.workflow.deliver.settle", side_effect=WorkerDied),
+            "after the run": mock.patch("reviews.workflow.delivering.deliver.settle", side_effect=WorkerDied),
         }[when]
         with patch, suppress(WorkerDied):
             self.desk.deliver()
@@ -197,7 +198,7 @@ class Console(RuleBasedStateMachine):
 
 @pytest.mark.timeout(0)
 def test_the_promises_hold_in_any_history(desk, monkeypatch, request):
-    monkeypatch.setattr("reviews.workflow.deliver.RESTART_GRACE", timedelta(0))
+    monkeypatch.setattr("reviews.workflow.delivering.deliver.RESTART_GRACE", timedelta(0))
     options = settings(
         max_examples=request.config.getoption("--histories"),
         stateful_step_count=20,

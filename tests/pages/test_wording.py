@@ -2,8 +2,9 @@
 
 from django.template.loader import render_to_string
 
-from reviews.workflow import audit, reminders
+from reviews.workflow import audit
 from reviews.workflow.auditlog import erase
+from reviews.workflow.operating import reminders
 from tests.pages.visitor import Parser, Visitor
 
 ANSWERABLE_BATCH = {

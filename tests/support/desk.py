@@ -24,11 +24,12 @@ from reviews.runtime.describe import shape_of
 from reviews.runtime.imports import load_object
 from reviews.runtime.orders import Setup
 from reviews.runtime.runners import Runners
-from reviews.workflow import agents, recover
+from reviews.workflow import agents
 from reviews.workflow.decide import decide
-from reviews.workflow.deliver import Courier
+from reviews.workflow.delivering.deliver import Courier
 from reviews.workflow.locks import ThreadLocks
-from reviews.workflow.watcher import Watcher
+from reviews.workflow.operating import recover
+from reviews.workflow.watching.watcher import Watcher
 from reviews.workflow.worker import publish
 from tests.support.graphs import cue_path
 

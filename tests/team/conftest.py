@@ -2,7 +2,7 @@ from datetime import timedelta
 
 import pytest
 
-from reviews.workflow import outlets
+from reviews.workflow.notifying import outlets
 from tests.team.support import Receiver, SmtpServer
 
 

@@ -15,7 +15,8 @@ from django.utils import timezone
 
 from console.ports import free_port
 from reviews.models import Outlet, Pause
-from reviews.workflow import audit, mail
+from reviews.workflow import audit
+from reviews.workflow.notifying import mail
 
 GRAPH = '[graphs.plain]\npath = "tests.support.graphs:plain"\nformat = "verdict"\nreviewers = ["brokers"]\n'
 SECRET = "whsec_" + base64.b64encode(b"a sample secret of enough length").decode()

@@ -7,7 +7,10 @@ from django.test.utils import CaptureQueriesContext
 from langgraph.checkpoint.postgres import PostgresSaver
 
 from reviews.models import Heartbeat, Outlet, User
-from reviews.workflow import claims, mail, outlets, people, sweep
+from reviews.workflow import claims
+from reviews.workflow.accounts import people
+from reviews.workflow.notifying import mail, outlets
+from reviews.workflow.operating import sweep
 from tests.pages.graphs import serializer
 from tests.support.desk import WIRE
 from tests.support.graphs import plain

@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from reviews.gate import effects
 from reviews.models import Event, Graph, Pause
-from reviews.workflow import cleanup, figures, ops
+from reviews.workflow.operating import cleanup, figures, ops
 from tests.support.desk import WIRE
 from tests.team.support import age, copies, status
 

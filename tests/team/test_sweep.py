@@ -8,7 +8,8 @@ from django.core.management import CommandError, call_command
 from langgraph.types import Command
 
 from reviews.models import Event, Graph, Pause, User
-from reviews.workflow import access, stand_in, sweep
+from reviews.workflow import access, stand_in
+from reviews.workflow.operating import sweep
 from tests.team.support import age, status, text
 
 ITEMS = [{"action": "pay", "amount": 1}, {"action": "ship", "amount": 2}]

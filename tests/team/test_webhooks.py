@@ -10,7 +10,8 @@ from standardwebhooks import Webhook as Verifier
 from reviews.config.webhooks import Webhook
 from reviews.models import Event, Outlet
 from reviews.payloads.choices import ActionChoice
-from reviews.workflow import figures, outlets, webhooks
+from reviews.workflow.notifying import outlets, webhooks
+from reviews.workflow.operating import figures
 from tests.support.desk import parse_config
 from tests.team.support import SECRET, copies, make_due
 

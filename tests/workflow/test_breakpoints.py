@@ -1,9 +1,9 @@
 import pytest
 
 from reviews.models import Graph, Pause
-from reviews.workflow import watch
 from reviews.workflow.errors import BadVerdict
 from reviews.workflow.terms import terms_of
+from reviews.workflow.watching import watch
 
 ORDER = {"amount": 40, "payee": "Sample Supplies"}
 STATE = ORDER | {"done": ["draft"]}

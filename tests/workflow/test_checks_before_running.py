@@ -11,10 +11,11 @@ from reviews.models import Pause
 from reviews.runtime.heads import NO_CHECKPOINTER
 from reviews.runtime.orders import Resume
 from reviews.runtime.runners import Overseer
-from reviews.workflow import agents, deliveries
+from reviews.workflow import agents
+from reviews.workflow.delivering import deliveries
+from reviews.workflow.delivering.plans import Plan
 from reviews.workflow.errors import Refused
 from reviews.workflow.pauses import LOOSE_ANSWER
-from reviews.workflow.plans import Plan
 from tests.support.desk import ITEMS, WIRE
 from tests.support.processes import wait_until
 

@@ -9,8 +9,10 @@ import pytest
 from django.db import connection
 
 from reviews.models import Delivery, Pause, Verdict
-from reviews.workflow import deliveries, sweep, tasks, worker
+from reviews.workflow import tasks, worker
+from reviews.workflow.delivering import deliveries
 from reviews.workflow.errors import Conflict
+from reviews.workflow.operating import sweep
 from tests.support.desk import WIRE
 
 

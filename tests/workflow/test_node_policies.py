@@ -3,7 +3,7 @@
 import pytest
 
 from reviews.models import Pause
-from reviews.workflow import recover
+from reviews.workflow.operating import recover
 from tests.support.desk import ITEMS
 from tests.workflow.graphs import CONFIG
 

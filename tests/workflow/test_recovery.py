@@ -7,10 +7,10 @@ from langgraph.checkpoint.postgres import PostgresSaver
 
 from reviews.gate.lock import thread_lock
 from reviews.models import Event, Pause
-from reviews.workflow import recover
-from reviews.workflow.deliver import HANDOVER, HELD
+from reviews.workflow.delivering.deliver import HANDOVER, HELD
+from reviews.workflow.delivering.outcomes import Again, settle
 from reviews.workflow.errors import BadVerdict, Conflict, Forbidden
-from reviews.workflow.outcomes import Again, settle
+from reviews.workflow.operating import recover
 from tests.support.desk import ITEMS, WIRE
 from tests.support.processes import wait_until
 
@@ -65,10 +65,10 @@ def test_an_idempotent_graph_carries_on_by_itself_and_stops_at_its_next_breakpoi
 def test_a_run_that_reached_its_next_pause_before_the_worker_died_is_delivered(desk, monkeypatch):
     pause = desk.pause("nested_twice", items=ITEMS)
     with monkeypatch.context() as patch:
-        patch.setattr("reviews.workflow.deliver.settle", lambda *_: 1 / 0)
+        patch.setattr("reviews.workflow.delivering.deliver.settle", lambda *_: 1 / 0)
         with pytest.raises(ZeroDivisionError):
             desk.settle(pause)
-    monkeypatch.setattr("reviews.workflow.deliver.RESTART_GRACE", timedelta(0))
+    monkeypatch.setattr("reviews.workflow.delivering.deliver.RESTART_GRACE", timedelta(0))
     desk.deliver()
 
     assert Pause.objects.get(id=pause.id).status == "delivered"
@@ -223,11 +223,11 @@ def test_a_worker_that_lost_its_lock_cannot_hand_over_or_retry_what_another_has_
 def test_a_run_that_died_between_two_steps_is_carried_on_and_repeats_nothing(desk, monkeypatch):
     pause = desk.pause()
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):  # noqa: PT012
-        patch.setattr("reviews.workflow.deliver.settle", lambda *_: 1 / 0)
+        patch.setattr("reviews.workflow.delivering.deliver.settle", lambda *_: 1 / 0)
         desk.settle(pause)
     with psycopg.connect(desk.url) as database:  # as if it had died before the step's checkpoint
         database.execute("DELETE FROM checkpoints WHERE checkpoint_id > %s", [pause.checkpoint_id])
-    monkeypatch.setattr("reviews.workflow.deliver.RESTART_GRACE", timedelta(0))
+    monkeypatch.setattr("reviews.workflow.delivering.deliver.RESTART_GRACE", timedelta(0))
     desk.deliver()
 
     assert Pause.objects.get().status == "delivered"

@@ -6,10 +6,11 @@ from django.utils import timezone
 from langgraph.types import Command
 
 from reviews.models import Event, Heartbeat, Pause
-from reviews.workflow import access, agents, watch
+from reviews.workflow import access, agents
 from reviews.workflow.errors import Conflict
 from reviews.workflow.terms import terms_of
-from reviews.workflow.watcher import Watcher
+from reviews.workflow.watching import watch
+from reviews.workflow.watching.watcher import Watcher
 from tests.support.desk import ITEMS, WIRE
 
 
@@ -212,7 +213,7 @@ def test_between_scans_a_pause_is_found_even_if_its_transaction_began_long_befor
 
 
 def test_more_changes_than_one_scan_takes_on_are_all_listed(desk, monkeypatch):
-    monkeypatch.setattr("reviews.workflow.watcher.MOST_AT_ONCE", 2)
+    monkeypatch.setattr("reviews.workflow.watching.watcher.MOST_AT_ONCE", 2)
     threads = [desk.start() for _ in range(5)]
     assert len(desk.pending()) == 5
 

@@ -10,7 +10,7 @@ from reviews.connect.findings import Finding
 from reviews.models import User
 from reviews.payloads.text import counted
 from reviews.workflow.health import health
-from reviews.workflow.webhooks import endpoint
+from reviews.workflow.notifying.webhooks import endpoint
 
 ADD = "pausedesk adduser EMAIL --role"
 NO_PEOPLE = Finding(

@@ -17,7 +17,7 @@ from reviews.runtime.orders import Inspect
 from reviews.runtime.runners import Overseer, Runners
 from reviews.runtime.shapes import Match, Shape, match
 from reviews.workflow import agents
-from reviews.workflow.plans import restored_config
+from reviews.workflow.delivering.plans import restored_config
 from reviews.workflow.terms import Terms
 
 MOST_THREADS, BATCH, PATIENCE = 1000, 20, 30

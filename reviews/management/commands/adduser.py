@@ -5,7 +5,7 @@ from typing import Any
 from django.core.management import BaseCommand, CommandParser
 
 from reviews.models import Role, User
-from reviews.workflow import people
+from reviews.workflow.accounts import people
 from reviews.workflow.errors import Conflict, Refused
 
 

@@ -13,10 +13,11 @@ from reviews.config.durations import parse_duration
 from reviews.models import Pause, Status
 from reviews.payloads.text import counted, one_line
 from reviews.templatetags.pausedesk import span
-from reviews.workflow import audit, outcomes
+from reviews.workflow import audit
+from reviews.workflow.delivering import outcomes
 from reviews.workflow.errors import Refused
+from reviews.workflow.operating.sweep import Finding, sweep
 from reviews.workflow.stand_in import StandIn
-from reviews.workflow.sweep import Finding, sweep
 
 NOT_ENDED = "not ended"
 

@@ -2,7 +2,7 @@ from typing import Any
 
 from django.core.management import BaseCommand, CommandParser
 
-from reviews.workflow import people, tokens
+from reviews.workflow.accounts import people, tokens
 
 
 class Command(BaseCommand):

@@ -3,7 +3,7 @@ from typing import Any
 
 from django.core.management import BaseCommand
 
-from reviews.workflow.triggers import set_trigger
+from reviews.workflow.watching.triggers import set_trigger
 
 
 class Command(BaseCommand):

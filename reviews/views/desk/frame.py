@@ -14,8 +14,9 @@ from reviews.views.desk.listing import SHOWS, Listing
 from reviews.views.desk.rows import rows
 from reviews.views.desk.standing import Standing
 from reviews.views.given import signed_in, uuid_in
-from reviews.workflow import access, history, ops, queue
+from reviews.workflow import access, history, queue
 from reviews.workflow.health import Health, health
+from reviews.workflow.operating import ops
 
 
 @dataclass

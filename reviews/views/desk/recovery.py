@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 
 from reviews.models import Pause
-from reviews.workflow import recover
 from reviews.workflow.errors import Refused
+from reviews.workflow.operating import recover
 
 _EXCEPTION = re.compile(r"^[\w.]+(?:: .*)?$", re.MULTILINE)
 

@@ -19,9 +19,10 @@ from reviews.views.desk.listing import Listing
 from reviews.views.desk.proposal import Proposal
 from reviews.views.desk.recovery import Recovery, recovery_of
 from reviews.views.desk.standing import Standing
-from reviews.workflow import access, contents, history, recover
+from reviews.workflow import access, contents, history
 from reviews.workflow.decide import choice_of
 from reviews.workflow.errors import Refused, Unavailable
+from reviews.workflow.operating import recover
 from reviews.workflow.terms import Terms, terms_of
 
 _MOST_OTHERS, _LARGEST_OTHER = 4, 100_000  # bytes

@@ -13,7 +13,8 @@ from reviews.views.desk.listing import Listing
 from reviews.views.desk.review import Review
 from reviews.views.desk.timeline import Timeline
 from reviews.views.given import signed_in, uuid_in
-from reviews.workflow import access, queue, watch
+from reviews.workflow import access, queue
+from reviews.workflow.watching import watch
 
 
 @require_safe

@@ -17,9 +17,10 @@ from reviews.views.desk.proposal import Proposal
 from reviews.views.desk.review import Review
 from reviews.views.desk.standing import Standing
 from reviews.views.given import one_of, signed_in
-from reviews.workflow import access, claims, recover
+from reviews.workflow import access, claims
 from reviews.workflow.decide import decide, require_decidable
 from reviews.workflow.errors import BadVerdict, Refused
+from reviews.workflow.operating import recover
 
 
 @require_POST

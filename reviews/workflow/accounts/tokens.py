@@ -7,7 +7,8 @@ from datetime import timedelta
 from django.utils import timezone
 
 from reviews.models import Token, User
-from reviews.workflow import audit, people
+from reviews.workflow import audit
+from reviews.workflow.accounts import people
 from reviews.workflow.errors import Refused
 
 TOKEN_START = "pd_"

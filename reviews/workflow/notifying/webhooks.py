@@ -17,10 +17,11 @@ from reviews.config.errors import ConfigError
 from reviews.config.webhooks import Webhook, web_address
 from reviews.models import Event, Outlet, User
 from reviews.runtime.imports import enter_project
-from reviews.workflow import access, audit, outbound, outlets, webhook_bodies
+from reviews.workflow import access, audit
 from reviews.workflow.auditlog.reading import head_seq
 from reviews.workflow.errors import Conflict
-from reviews.workflow.webhook_bodies import Message
+from reviews.workflow.notifying import outbound, outlets, webhook_bodies
+from reviews.workflow.notifying.webhook_bodies import Message
 
 # More than this many in a row make one digest. A program gets every verdict and outcome by itself.
 BURST = {"standard": 100, "slack": 5}

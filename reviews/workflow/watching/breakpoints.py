@@ -10,8 +10,8 @@ from reviews.models import Graph
 from reviews.runtime.heads import Head
 from reviews.runtime.orders import Inspect, Report
 from reviews.runtime.runners import Overseer, Runners
-from reviews.workflow import watch
-from reviews.workflow.plans import restored_config
+from reviews.workflow.delivering.plans import restored_config
+from reviews.workflow.watching import watch
 
 INSPECT_TIMEOUT = 30
 

@@ -8,10 +8,11 @@ from django.utils import timezone
 from reviews.models import Delivery, Status
 from reviews.runtime.heads import Head
 from reviews.runtime.orders import Report
-from reviews.workflow import audit, watch
-from reviews.workflow.deliveries import Queued
-from reviews.workflow.outcomes import Again, Close, Outcome, Reopen, Wait
-from reviews.workflow.plans import ASKED_AGAIN, Plan, is_edited_but_not_run
+from reviews.workflow import audit
+from reviews.workflow.delivering.deliveries import Queued
+from reviews.workflow.delivering.outcomes import Again, Close, Outcome, Reopen, Wait
+from reviews.workflow.delivering.plans import ASKED_AGAIN, Plan, is_edited_but_not_run
+from reviews.workflow.watching import watch
 
 Task = Delivery.Task
 MOST_CRASHES = 5

@@ -13,11 +13,12 @@ from reviews.runtime import orders
 from reviews.runtime.heads import Asked, Head
 from reviews.runtime.orders import Order, Place, Waiting
 from reviews.runtime.shapes import Loaded, match
-from reviews.workflow import contents, watch
-from reviews.workflow.deliveries import Queued
-from reviews.workflow.outcomes import Close, Outcome, Reopen, Wait
+from reviews.workflow import contents
+from reviews.workflow.delivering.deliveries import Queued
+from reviews.workflow.delivering.outcomes import Close, Outcome, Reopen, Wait
 from reviews.workflow.pauses import LOOSE_ANSWER
 from reviews.workflow.terms import terms_of
+from reviews.workflow.watching import watch
 
 Task = Delivery.Task
 ASKED_AGAIN = "An operator asked for this to be reviewed again."

@@ -13,10 +13,10 @@ from django.db.models import Max
 from django.utils import timezone
 
 from reviews.models import Outlet, User
-from reviews.workflow import news, outlets
 from reviews.workflow.auditlog.reading import head_seq
-from reviews.workflow.letters import Letters
-from reviews.workflow.news import Bundle
+from reviews.workflow.notifying import news, outlets
+from reviews.workflow.notifying.letters import Letters
+from reviews.workflow.notifying.news import Bundle
 
 # Someone can get this many mails in a row, and from then on one for each PACE.
 ALLOWANCE, PACE = 10, timedelta(minutes=2)

@@ -17,8 +17,8 @@ from django.utils.http import urlsafe_base64_encode
 
 from reviews.models import Role, User
 from reviews.workflow import access, audit
+from reviews.workflow.accounts.password_tokens import PasswordTokens
 from reviews.workflow.errors import Conflict, NotFound, Refused
-from reviews.workflow.password_tokens import PasswordTokens
 
 COMMAND_LINE = "command line"
 PEOPLE_LOCK = (0x70617573, 0x70656F70)

@@ -12,12 +12,14 @@ from reviews.models import Delivery, Status, rows
 from reviews.runtime.checkpoints import Unreachable
 from reviews.runtime.orders import Inspect, Order, Position, Report
 from reviews.runtime.runners import NoRunner, Overseer, Runners
-from reviews.workflow import agents, deliveries, locks, watch
-from reviews.workflow.deliveries import Queued
+from reviews.workflow import agents, locks
+from reviews.workflow.delivering import deliveries
+from reviews.workflow.delivering.deliveries import Queued
+from reviews.workflow.delivering.outcomes import Close, Outcome, Wait, put_off, settle
+from reviews.workflow.delivering.plans import Plan
+from reviews.workflow.delivering.reports import Judge
 from reviews.workflow.locks import ThreadLocks
-from reviews.workflow.outcomes import Close, Outcome, Wait, put_off, settle
-from reviews.workflow.plans import Plan
-from reviews.workflow.reports import Judge
+from reviews.workflow.watching import watch
 
 HANDOVER = "UPDATE reviews_delivery SET handed_over_at = %s WHERE id = %s AND finished_at IS NULL"
 HELD = "Held until an operator has dealt with this thread's failed or in-doubt pause."

@@ -14,9 +14,10 @@ from reviews.models.pauses import OPEN
 from reviews.runtime.checkpoints import Sighting, Unreachable
 from reviews.runtime.runners import NoRunner, Runners
 from reviews.runtime.shapes import Loaded
-from reviews.workflow import agents, watch
-from reviews.workflow.breakpoints import Breakpoints
-from reviews.workflow.feed import Feed
+from reviews.workflow import agents
+from reviews.workflow.watching import watch
+from reviews.workflow.watching.breakpoints import Breakpoints
+from reviews.workflow.watching.feed import Feed
 
 logger = logging.getLogger(__name__)
 

@@ -13,9 +13,11 @@ from reviews.payloads.values import Value
 from reviews.runtime.heads import Head
 from reviews.runtime.orders import Position
 from reviews.runtime.shapes import Match, match
-from reviews.workflow import agents, audit, deliveries, watch
+from reviews.workflow import agents, audit
+from reviews.workflow.delivering import deliveries
 from reviews.workflow.pauses import Changes, live_breakpoint, live_interrupt
 from reviews.workflow.terms import terms_of
+from reviews.workflow.watching import watch
 
 logger = logging.getLogger(__name__)
 

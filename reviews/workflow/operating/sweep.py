@@ -15,8 +15,11 @@ from django.utils import timezone
 from reviews.models import Delivery, Graph, Pause, Status
 from reviews.models.pauses import IS_PENDING, OPEN, TO_EXPIRE, TROUBLED
 from reviews.runtime.checkpoints import Unreachable
-from reviews.workflow import audit, deliveries, locks, recover, reminders, watch
+from reviews.workflow import audit, locks
+from reviews.workflow.delivering import deliveries
 from reviews.workflow.errors import Unavailable
+from reviews.workflow.operating import recover, reminders
+from reviews.workflow.watching import watch
 
 BATCH = 500
 TIMER_BATCH = 50  # threads ended in one round, so that people's verdicts do not queue behind them

@@ -11,8 +11,9 @@ from django.utils import timezone
 
 from reviews.models import Delivery, Pause, Status, User
 from reviews.models.pauses import IS_PENDING, IS_UNANSWERABLE, OPEN, TROUBLED
-from reviews.workflow import access, claims, locks, recover, sweep
+from reviews.workflow import access, claims, locks
 from reviews.workflow.errors import Conflict, Refused
+from reviews.workflow.operating import recover, sweep
 from reviews.workflow.queue import COUNT_CAP
 
 PAGE_SIZE = 50

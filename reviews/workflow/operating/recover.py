@@ -9,10 +9,12 @@ from reviews.models import Delivery, Pause, Status, User
 from reviews.models.pauses import OPEN, TROUBLED
 from reviews.runtime.checkpoints import Unreachable
 from reviews.runtime.heads import Head
-from reviews.workflow import access, agents, audit, contents, deliveries, locks, watch
+from reviews.workflow import access, agents, audit, contents, locks
 from reviews.workflow.decide import standing_verdict
+from reviews.workflow.delivering import deliveries
 from reviews.workflow.errors import Conflict, Refused, Unavailable
 from reviews.workflow.pauses import Changes
+from reviews.workflow.watching import watch
 
 Task = Delivery.Task
 

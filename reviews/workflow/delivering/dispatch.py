@@ -10,7 +10,7 @@ import threading
 import psycopg
 from django.db import OperationalError, connection
 
-from reviews.workflow.deliver import Courier
+from reviews.workflow.delivering.deliver import Courier
 
 logger = logging.getLogger(__name__)
 

@@ -13,8 +13,8 @@ from django.template.loader import render_to_string
 from reviews.models import Pause, User
 from reviews.models.pauses import TROUBLED
 from reviews.payloads.text import one_line
-from reviews.workflow import outlets
-from reviews.workflow.news import LISTED, Bundle
+from reviews.workflow.notifying import outlets
+from reviews.workflow.notifying.news import LISTED, Bundle
 
 LABELS = {
     "opened": "To review",

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from reviews.models import Role, User
-from reviews.workflow import audit, people
+from reviews.workflow import audit
+from reviews.workflow.accounts import people
 from reviews.workflow.errors import Forbidden
 
 PROVIDER = "identity provider"

@@ -9,8 +9,8 @@ from django.conf import settings
 
 from reviews.models import Event, Pause
 from reviews.payloads.text import one_line
-from reviews.workflow import letters, outlets
 from reviews.workflow.decide import past
+from reviews.workflow.notifying import letters, outlets
 
 LABELS = letters.LABELS | {kind: kind.capitalize() for kind in ("decided", "delivered", "withdrawn", "ended")}
 # Not `reason`: it can quote an agent's error.

@@ -1,0 +1,1 @@
+"""Taking a recorded verdict, or an operator's order, to the graph."""

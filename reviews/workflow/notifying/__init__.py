@@ -1,0 +1,1 @@
+"""Mail and webhooks, which follow the audit log."""

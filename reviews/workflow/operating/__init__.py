@@ -1,0 +1,1 @@
+"""What operators and timers do: recovery, the sweep, and the figures on /ops/."""

@@ -1,0 +1,1 @@
+"""Keeping the table of pauses in step with the checkpointer."""
