@@ -41,7 +41,7 @@ def stage(threads: list[str]) -> None:
             raise ConfigError(f"The worker did not list the sample pauses within {PATIENCE} seconds.")
         time.sleep(0.05)
     ana, omar = (people.find(PEOPLE[name].email) for name in ("ana", "omar"))
-    claims.assign(ana, Pause.objects.get(thread_id=FOR_OMAR).id, omar)
+    claims.assign(ana, Pause.objects.get(thread_id=FOR_OMAR).id, omar.email)
     for pause in Pause.objects.filter(thread_id__in=BY_OMAR):
         decide(omar, pause.id, pause.digest, BY_OMAR[pause.thread_id])
 

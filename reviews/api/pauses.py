@@ -13,7 +13,7 @@ from reviews.api.shapes import PauseDetail, PauseSummary
 from reviews.models import Status
 from reviews.runtime.checkpoints import Unreachable
 from reviews.workflow import access, claims, health, locks, queue
-from reviews.workflow.errors import Refused, Unavailable
+from reviews.workflow.errors import Unavailable
 from reviews.workflow.watching import watch
 
 router = Router(tags=["Pauses"])
@@ -91,14 +91,7 @@ def release_claim(request: Request, id: UUID) -> PauseSummary:
 @router.post("/pauses/{id}/assign", response=replies(PauseSummary, 403, 404, 409))
 def assign_pause(request: Request, id: UUID, body: Assignment) -> PauseSummary:
     """Claims a pause for someone else, for 24 hours."""
-    pause = access.pause(request.auth, id)
-    if not request.auth.is_operator:
-        access.require_decider(request.auth, pause)
-    email = body.email.strip().lower()
-    assignee = next((user for user in access.deciders(pause) if user.email == email), None)
-    if assignee is None:
-        raise Refused(f"{email} does not review this graph, so it cannot be assigned to them.")
-    return PauseSummary.of(claims.assign(request.auth, id, assignee))
+    return PauseSummary.of(claims.assign(request.auth, id, body.email))
 
 
 def _refresh(thread_id: str) -> str:

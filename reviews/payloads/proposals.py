@@ -25,6 +25,11 @@ class Action:
     description: str = ""
     name_path: Path | None = None
 
+    @property
+    def public_name(self) -> str | None:
+        """A name with spaces may be a sentence that holds values, such as "Pay Sample Ltd 5000 EUR"."""
+        return self.name if self.name and len(self.name.split()) == 1 else None
+
 
 @dataclass(frozen=True, slots=True)
 class Breakpoint:

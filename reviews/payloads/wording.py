@@ -36,12 +36,13 @@ class Wording:
 def wording(question: Question, templates: Templates, *, values: bool = True) -> Wording:
     """From config, then from the pause itself, then from the action's name.
 
-    With `values=False`, nothing of the payload appears but the names of its actions.
+    With `values=False`, nothing of the payload appears but the public names of its actions.
     """
     payload = question.payload
     if question.breakpoint:
         return _finish(_worded(_breakpoint(question.breakpoint), templates, payload if values else MISSING))
-    action, *others = actions = actions_of(payload)
+    actions = tuple(one if values else replace(one, name=one.public_name) for one in actions_of(payload))
+    action, *others = actions
     if others:
         # A template speaks of one action, and would hide the rest.
         return _finish(_batch(actions))
@@ -185,6 +186,8 @@ def _batch(actions: tuple[Action, ...]) -> Wording:
 
 
 def _clause(name: str) -> str:
+    if not name:
+        return "an action"
     phrase = phrase_of(name)
     return join(phrase.verb(), phrase.thing(), phrase.tail) if phrase else f"`{one_line(name, 60)}`"
 

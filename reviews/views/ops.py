@@ -86,10 +86,7 @@ def confirm(request: HttpRequest) -> HttpResponse:
     if do == "remind":
         done, said = ops.Done(reminders.remind(user, ids), []), "Reminding people of {}."
     elif do == "reassign":
-        people = {person.email: person for person in ops.assignees(ops.chosen(user, ids))}
-        if (assignee := people.get(request.POST.get("to", ""))) is None:
-            raise Refused("Choose someone who reviews these pauses.")
-        done, said = ops.reassign(user, ids, assignee), "Reassigned {}."
+        done, said = ops.reassign(user, ids, request.POST.get("to", "")), "Reassigned {}."
     else:
         done = ops.end(user, {id: request.POST.get(f"token-{id}", "") for id in ids})
         said = "Queued {} for a worker to end."

@@ -43,13 +43,15 @@ def release(user: User, pause_id: UUID) -> Pause:
         return pause
 
 
-def assign(user: User, pause_id: UUID, assignee: User) -> Pause:
+def assign(user: User, pause_id: UUID, email: str) -> Pause:
     """Claim a pause for someone else, who may not be at their desk, so it lasts longer."""
     with _pending(user, pause_id) as pause:
         if not user.is_operator:
             access.require_decider(user, pause)
-        if not access.may_decide(assignee, pause):
-            raise Refused(f"{assignee.email} does not review this graph, so it cannot be assigned to them.")
+        # Looked for among the pause's reviewers alone, so that a refusal does not tell who has an account.
+        assignee = next((one for one in access.deciders(pause) if one.email == email.strip().lower()), None)
+        if assignee is None:
+            raise Refused("That person does not review this graph, so it cannot be assigned to them.")
         facts = _taken_from(None if pause.claimant == assignee else pause.claimant)
         _hand(pause, assignee, ASSIGNMENT_LASTS)
         audit.append([audit.event("assigned", user.email, pause, None, to=assignee.email, **facts)])

@@ -155,9 +155,7 @@ class Changes:
         if too_large:
             problem = problem or f"{too_large} It cannot be shown whole, so it cannot be approved."
             offers = [kind for kind in offers if kind == "reject"]
-        action = one_line(
-            ", ".join(dict.fromkeys(action.name for action in terms.actions if action.name)), 200
-        )
+        action = one_line(", ".join(terms.action_names), 200)
         found_by = words(pause.thread_id, action, terms.nodes, terms.question.payload if is_open else None)
         self.set(
             pause,

@@ -6,6 +6,7 @@ from functools import cached_property
 
 from django.conf import settings
 
+from reviews.config import keys
 from reviews.config.schema import Rules
 from reviews.models import Pause
 from reviews.payloads.amounts import signatures_needed
@@ -39,6 +40,13 @@ class Terms:
         return resolve(self.question, rules.format, acts_on_payload=rules.acts_on_payload, load=agents.load)
 
     @property
+    def action_names(self) -> list[str]:
+        """Those that may stand in events, which cannot be erased, and in mail."""
+        graph = settings.CONFIG.graphs.get(self.graph)
+        names = (a.name if graph and a.name in graph.actions else a.public_name for a in self.actions)
+        return list(dict.fromkeys(filter(None, names)))
+
+    @property
     def bulk_approve(self) -> bool:
         return all(self.rules_for(action).bulk_approve for action in self.actions)
 
@@ -47,7 +55,7 @@ class Terms:
         """The line of config that a pause with no format needs."""
         if self.rules.format == "choice":
             return 'Its format is "choice", but its payload has no list named options.'
-        table = f"graphs.{_key(self.graph)}" + "".join(f".nodes.{_key(node)}" for node in self.nodes[-1:])
+        table = keys.key("graphs", self.graph, *(("nodes", self.nodes[-1]) if self.nodes else ()))
         return (
             "Pausedesk does not know what answer this node expects, and never guesses. "
             f'In pausedesk.toml, under [{table}], add format = "verdict", "bool" or another format that fits.'
@@ -93,7 +101,3 @@ def question_value(question: Question) -> dict[str, Value]:
 def question_from(value: dict[str, Value], node: str = "") -> Question:
     gate = Breakpoint(**value["breakpoint"]) if "breakpoint" in value else None
     return Question(value["payload"], value.get("schema"), node, gate)
-
-
-def _key(name: str) -> str:
-    return name if name.replace("-", "_").isidentifier() and name.isascii() else f'"{name}"'

@@ -8,7 +8,7 @@ from contextlib import suppress
 import psutil
 
 from tests.benchmarks import agents, figures, seeding
-from tests.benchmarks.stand import timed
+from tests.benchmarks.stand import ANTI_JOIN, timed
 from tests.support.processes import wait_until
 
 WALKED = 5000
@@ -29,7 +29,9 @@ def first_import(stand):
         return stand.one("SELECT ok_at FROM reviews_heartbeat WHERE name = 'watcher'")
 
     took = (wait_until(read_at, "the import", 600) - loaded).total_seconds()
-    assert stand.one("SELECT count(*) FROM reviews_pause") == stand.threads // 10
+    assert stand.one("SELECT count(*) FROM reviews_pause") == len(
+        stand.database.execute(ANTI_JOIN).fetchall()
+    )
     assert len(progress) > 3, "no progress was shown"
     of = f"`get_state` on each (from {WALKED:,})"
     figures.faster(f"First import of {stand.threads:,} threads", took, walk * stand.threads / WALKED, of, 5)

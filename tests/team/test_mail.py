@@ -122,7 +122,7 @@ def test_an_assignee_is_told_and_nobody_hears_of_what_is_already_decided(desk, s
     waiting = desk.pause()
     smtp.round()
     desk.settle(desk.pause())
-    claims.assign(otto, waiting.id, omar)
+    claims.assign(otto, waiting.id, omar.email)
 
     mails = smtp.round()
 

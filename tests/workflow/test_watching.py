@@ -229,3 +229,12 @@ def test_a_group_sees_the_events_of_a_pause_once_it_is_escalated_to_them(desk, a
 
     Pause.objects.filter(id=escalated.id).update(escalated_to="brokers")
     assert [event.pause_id for event in access.events(ana)] == [escalated.id]
+
+
+def test_an_action_named_by_a_sentence_stays_out_of_events_and_mail_unless_config_names_it(desk):
+    desk.configure("plain", actions={"Send Email": {}})
+    sentence, named = (desk.pause(payload={"action": name}) for name in ("Pay Sample 5000 EUR", "Send Email"))
+
+    assert (sentence.action, named.action, "5000" in sentence.preview) == ("", "Send Email", True)
+    assert "5000" not in terms_of(sentence).wording(values=False).preview
+    assert "5000 EUR" not in str(list(Event.objects.values()))

@@ -7,7 +7,7 @@ from django.shortcuts import render
 from django.views.decorators.http import require_POST
 from django_htmx.http import push_url, reswap
 
-from reviews.models import Delivery, User
+from reviews.models import Delivery
 from reviews.payloads.choices import KINDS, Choice
 from reviews.payloads.values import Invalid
 from reviews.views.desk import frame, threads
@@ -51,7 +51,7 @@ def claim(request: HttpRequest, pause_id: UUID) -> HttpResponse:
         if wish == "release":
             pause = claims.release(user, pause_id)
         elif wish == "assign":
-            pause = claims.assign(user, pause_id, _colleague(request, pause_id))
+            pause = claims.assign(user, pause_id, request.POST.get("to", ""))
         else:
             pause = claims.claim(user, pause_id, take_over=wish == "take")
     except Refused as refusal:
@@ -125,12 +125,3 @@ def _standing(request: HttpRequest, pause_id: UUID, refusal: str = "") -> HttpRe
     standing = Standing(user, access.pause(user, pause_id), Listing.of(request), request.POST.get("seen", ""))
     response = render(request, "desk/refusal.html", {"standing": standing, "refusal": refusal})
     return push_url(reswap(response, "none"), False)
-
-
-def _colleague(request: HttpRequest, pause_id: UUID) -> User:
-    """Looked for among the pause's reviewers alone, so that a refusal does not tell who has an account."""
-    pause, email = access.pause(signed_in(request), pause_id), request.POST.get("to", "").strip().lower()
-    found = next((user for user in access.deciders(pause) if user.email == email), None)
-    if found is None:
-        raise Refused("Choose someone from the list.")
-    return found

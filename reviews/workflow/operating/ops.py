@@ -80,11 +80,11 @@ def assignees(pauses: Sequence[Pause]) -> list[User]:
     return [person for person in people if any(access.may_decide(person, pause) for pause in kinds)]
 
 
-def reassign(user: User, pause_ids: Collection[UUID], assignee: User) -> Done:
+def reassign(user: User, pause_ids: Collection[UUID], email: str) -> Done:
     pauses, refusals = chosen(user, pause_ids), []
     for pause in pauses:
         try:
-            claims.assign(user, pause.id, assignee)
+            claims.assign(user, pause.id, email)
         except Refused as error:
             refusals.append(str(error))
     return Done(len(pauses) - len(refusals), refusals)

@@ -7,6 +7,7 @@ from django.conf import settings
 
 from reviews.models import Delivery, Pause, Status, User
 from reviews.models.pauses import OPEN, TROUBLED
+from reviews.payloads.text import counted
 from reviews.runtime.checkpoints import Unreachable
 from reviews.runtime.heads import Head
 from reviews.workflow import access, agents, audit, contents, locks
@@ -81,7 +82,7 @@ def ending(pause: Pause) -> Remedy:
     statuses = list(siblings.exclude(id=pause.id).values_list("status", flat=True))
     said = "The thread will be ended as rejected. No node will run, and nothing that has run will be undone."
     if others := sum(status in OPEN for status in statuses):
-        said += f" Its {others} other open {'pause' if others == 1 else 'pauses'} will be ended too."
+        said += f" Its {counted(others, 'other open pause')} will be ended too."
     if Status.DELIVERED in statuses or Status.DELIVERING in statuses:
         said += " Work that was already approved in this step will not be carried further."
     return Remedy(Task.END, "End the thread", said)

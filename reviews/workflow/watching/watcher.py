@@ -95,7 +95,7 @@ class Watcher:
     def _changed(
         self, sightings: Iterable[Sighting], known: Iterable[str], most: int
     ) -> tuple[list[Sighting], int]:
-        """The first few, and how many there are: new pauses first, and last those of `known` that are gone."""
+        """The first few, and their whole count: new pauses first, and last those of `known` that are gone."""
         gone, count = set(known), 0
         new: list[Sighting] = []
         old: list[Sighting] = []
