@@ -25,6 +25,14 @@ def demo(make_demo):
     demo.start()
     undelivered = "SELECT 1 FROM pausedesk.reviews_pause WHERE status = 'delivering'"
     wait_until(lambda: not demo.sql(undelivered), "Omar's verdicts to be delivered")
+    # Read now, because the tests that change the queue may run first.
+    (demo.first_queue,) = demo.sql("""
+        SELECT count(*), count(DISTINCT graph), count(*) FILTER (WHERE problem <> ''),
+            count(*) FILTER (WHERE stale_at < now()),
+            count(*) FILTER (WHERE expires_at < now() + '1 hour' AND signatures_given = 1),
+            count(*) FILTER (WHERE revision > 1)
+        FROM pausedesk.reviews_pause WHERE status = 'pending' AND paused_at < now() - interval '5 min'
+    """)
     return demo
 
 
@@ -35,14 +43,7 @@ def page(page, demo):
 
 
 def test_the_first_queue_has_every_kind_of_pause_and_varied_ages(demo):
-    (found,) = demo.sql("""
-        SELECT count(*), count(DISTINCT graph), count(*) FILTER (WHERE problem <> ''),
-            count(*) FILTER (WHERE stale_at < now()),
-            count(*) FILTER (WHERE expires_at < now() + '1 hour' AND signatures_given = 1),
-            count(*) FILTER (WHERE revision > 1)
-        FROM pausedesk.reviews_pause WHERE status = 'pending' AND paused_at < now() - interval '5 min'
-    """)
-    assert found == (25, 11, 0, 2, 1, 1)
+    assert demo.first_queue == (25, 11, 0, 2, 1, 1)
 
 
 def test_the_printed_link_opens_the_inbox_and_a_visitor_without_it_is_told_so(demo, page, new_context):

@@ -147,4 +147,6 @@ def test_a_refused_assignment_does_not_tell_who_has_an_account(desk, as_ana, aud
 
     pages = [assigning.press("Assign it", {"to": to}) for to in (audrey.email, "nobody@example.com")]
 
-    assert [page.one("#refusal").text for page in pages] == ["Choose someone from the list."] * 2
+    assert [page.one("#refusal").text for page in pages] == [
+        "That person does not review this graph, so it cannot be assigned to them."
+    ] * 2
