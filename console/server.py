@@ -65,6 +65,7 @@ def _options() -> dict[str, Any]:
     options = {
         "threads": POOL["max_size"],
         "ident": "pausedesk",
+        "outbuf_high_watermark": 2**21,  # how much of a streamed export is held in memory
         "connection_limit": 1000,
         "asyncore_use_poll": True,
         # Up to here the site refuses with a page; beyond, waitress does before reading the body.

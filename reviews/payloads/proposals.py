@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, TypeAlias
 
 from reviews.payloads.values import Path, Value
@@ -39,7 +40,7 @@ class Breakpoint:
     editable: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Question:
     """What a pause asks. At a static breakpoint, the payload is the state."""
 
@@ -47,6 +48,10 @@ class Question:
     schema: dict[str, Value] | None = None
     node: str = ""
     breakpoint: Breakpoint | None = None
+
+    @cached_property
+    def actions(self) -> tuple[Action, ...]:
+        return actions_of(self.payload)
 
 
 def envelope_of(payload: Value) -> Envelope | None:
@@ -151,7 +156,8 @@ def _calls(value: Value, path: Path, description: str) -> tuple[Action, ...]:
 def _nested(payload: Value) -> tuple[Action, ...]:
     if not isinstance(payload, dict):
         return ()
-    return tuple(call for key in CALL_KEYS for call in _calls(payload.get(key), (key,), _describe(payload)))
+    keys = [key for key in CALL_KEYS if isinstance(payload.get(key), dict | list)]
+    return tuple(call for key in keys for call in _calls(payload[key], (key,), _describe(payload)))
 
 
 def _flat(payload: Value) -> Action:

@@ -8,7 +8,7 @@ from reviews.payloads import lexicon
 from reviews.payloads.diff import MISSING, find
 from reviews.payloads.lexicon import gerund
 from reviews.payloads.phrases import Phrase, join, listed, phrase_of
-from reviews.payloads.proposals import Action, Breakpoint, Question, actions_of, envelope_of
+from reviews.payloads.proposals import Action, Breakpoint, Question, envelope_of
 from reviews.payloads.sentences import preview_of, shown, with_object
 from reviews.payloads.specs import PLACEHOLDER, Templates
 from reviews.payloads.text import one_line
@@ -41,7 +41,7 @@ def wording(question: Question, templates: Templates, *, values: bool = True) ->
     payload = question.payload
     if question.breakpoint:
         return _finish(_worded(_breakpoint(question.breakpoint), templates, payload if values else MISSING))
-    actions = tuple(one if values else replace(one, name=one.public_name) for one in actions_of(payload))
+    actions = tuple(one if values else replace(one, name=one.public_name) for one in question.actions)
     action, *others = actions
     if others:
         # A template speaks of one action, and would hide the rest.

@@ -25,9 +25,9 @@ class Terms:
     nodes: Sequence[str]
     question: Question
 
-    @cached_property
+    @property
     def actions(self) -> tuple[Action, ...]:
-        return actions_of(self.question.payload)
+        return self.question.actions
 
     @cached_property
     def rules(self) -> Rules:

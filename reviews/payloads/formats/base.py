@@ -39,7 +39,7 @@ class Format(ABC):
 
     def __init__(self, question: Question, offers: Iterable[Kind]) -> None:
         self.question = question
-        self.actions = actions_of(question.payload)
+        self.actions = question.actions
         self.offers = in_order(offers)
         """The verdicts that can be given to the pause as a whole."""
         self._roots = {action.path: index for index, action in enumerate(self.actions)}
