@@ -9,8 +9,6 @@ from reviews.config.urls import conninfo
 
 # Behind a pooler the process id that was announced is made up, and a prepared statement may be lost.
 BACKEND = "SELECT pg_backend_pid()"
-OPTIONS: dict[str, Any] = {"autocommit": True, "prepare_threshold": None}
-SIZE: dict[str, Any] = {"min_size": 0, "max_size": 8, "max_idle": 120, "num_workers": 1}
 
 
 def is_pooled(connection: Connection[Any]) -> bool:
@@ -32,14 +30,7 @@ def pool(url: str, *, timeout: float) -> ConnectionPool[Any]:
             raise
 
     made: ConnectionPool[Any] = ConnectionPool(
-        conninfo(url),
-        kwargs=OPTIONS,
-        configure=configure,
-        check=check,
-        timeout=timeout,
-        reconnect_timeout=timeout,
-        open=True,
-        **SIZE,
+        configure=configure, check=check, open=True, **_settings(url, timeout)
     )
     return made
 
@@ -57,14 +48,19 @@ async def async_pool(url: str, *, timeout: float) -> AsyncConnectionPool[Any]:
             raise
 
     made: AsyncConnectionPool[Any] = AsyncConnectionPool(
-        conninfo(url),
-        kwargs=OPTIONS,
-        configure=configure,
-        check=check,
-        timeout=timeout,
-        reconnect_timeout=timeout,
-        open=False,
-        **SIZE,
+        configure=configure, check=check, open=False, **_settings(url, timeout)
     )
     await made.open()
     return made
+
+
+def _settings(url: str, timeout: float) -> dict[str, Any]:
+    size = {"min_size": 0, "max_size": 8, "max_idle": 120, "num_workers": 1}
+    options = {"autocommit": True, "prepare_threshold": None}
+    return {
+        "conninfo": conninfo(url),
+        "kwargs": options,
+        "timeout": timeout,
+        "reconnect_timeout": timeout,
+        **size,
+    }
