@@ -1,6 +1,7 @@
 """Running a management command, with its tables in place and its failures as one line."""
 
 import argparse
+import gc
 
 import psycopg
 from django.conf import settings
@@ -32,6 +33,9 @@ def run(name: str, arguments: list[str]) -> None:
     if settings.CONFIG.graphs:
         refuse_namesakes(list(map(str, settings.CONFIG.import_folders)))
     command = _load(name)
+    # A full collection walks all of Django, and stalls every request and delivery meanwhile.
+    gc.freeze()
+    gc.set_threshold(20_000)
     options = command.create_parser("pausedesk", name).parse_args(arguments)
     try:
         if name == "migrate":

@@ -1,7 +1,6 @@
 """A worker: runs jobs, tends its runners, and is the watcher whenever no other worker is."""
 
 import asyncio
-import gc
 import logging
 import os
 import signal
@@ -56,9 +55,6 @@ class Worker:
 
     def run(self) -> None:
         """Until `stop`. Each part waits out an outage of the database and starts again."""
-        # Importing a batch makes many objects at once, and each collection would walk all of Django again.
-        gc.freeze()
-        gc.set_threshold(20_000)
         for stop in (signal.SIGTERM, signal.SIGINT):
             signal.signal(stop, lambda *_: self.stop())
         parts = [self._repeat(part) for part in (self._tend, self._watch, self._keep_a_runner)]
