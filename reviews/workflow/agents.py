@@ -11,6 +11,7 @@ from reviews.config.errors import ConfigError
 from reviews.models import Graph
 from reviews.runtime.checkpoints import Checkpoints
 from reviews.runtime.imports import enter_project, load_object
+from reviews.runtime.orders import Setup
 from reviews.runtime.reader import Reader
 from reviews.runtime.shapes import Loaded, Shape
 
@@ -21,6 +22,10 @@ def checkpoints() -> Checkpoints:
 
 def reader() -> Reader:
     return _reader(settings.ENV.serializer)
+
+
+def runner_setup() -> Setup:
+    return Setup(settings.CONFIG, settings.ENV.checkpoints_url, settings.ENV.serializer, {})
 
 
 def load(reference: str) -> Callable[..., Any]:

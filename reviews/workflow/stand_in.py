@@ -5,12 +5,11 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from django.conf import settings
 from django.utils import timezone
 
 from reviews.models import Delivery, Heartbeat
-from reviews.runtime.orders import Setup
 from reviews.runtime.runners import NoRunner, Runners
+from reviews.workflow import agents
 from reviews.workflow.delivering.deliver import Courier
 from reviews.workflow.errors import Unavailable
 from reviews.workflow.health import health
@@ -29,8 +28,7 @@ class StandIn:
     @cached_property
     def runners(self) -> Runners:
         """They start no process until one is asked for."""
-        env = settings.ENV
-        return Runners(Setup(settings.CONFIG, env.checkpoints_url, env.serializer, {}))
+        return Runners(agents.runner_setup())
 
     def catch_up(self) -> None:
         """Return once the checkpointer has been read, by a worker or here. Raises Unavailable."""

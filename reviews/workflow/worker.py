@@ -14,7 +14,6 @@ from datetime import timedelta
 from typing import Any
 
 import psycopg
-from django.conf import settings
 from django.db import Error, connection
 from django.utils import timezone
 from procrastinate import App, PsycopgConnector
@@ -23,10 +22,9 @@ from procrastinate.contrib.django.utils import connector_params
 from procrastinate.exceptions import ConnectorException
 
 from reviews.models import Graph, Heartbeat
-from reviews.runtime.orders import Setup
 from reviews.runtime.process import Process
 from reviews.runtime.runners import NoRunner, Runners
-from reviews.workflow import tasks
+from reviews.workflow import agents, tasks
 from reviews.workflow.delivering import deliveries
 from reviews.workflow.delivering.deliver import Courier
 from reviews.workflow.delivering.dispatch import Dispatcher
@@ -44,10 +42,9 @@ OUTAGES = (Error, psycopg.Error, ConnectorException)
 
 class Worker:
     def __init__(self) -> None:
-        env = settings.ENV
         self.name = f"{socket.gethostname()}:{os.getpid()}"
         self.stopping = threading.Event()
-        self.runners = Runners(Setup(settings.CONFIG, env.checkpoints_url, env.serializer, {}))
+        self.runners = Runners(agents.runner_setup())
         self.courier = Courier(self.runners, ThreadLocks())
         self.dispatcher = Dispatcher(self.courier)
         self._published: Process | None = None
@@ -103,13 +100,8 @@ class Worker:
     def _tend(self) -> float:
         running, now = list(self.courier.running), timezone.now()
         fault = self._published.guard_fault if self._published else ""
-        beat = Heartbeat(
-            self.name, now, now, fault and f"The drift guard failed its self-test: {fault}", len(running)
-        )
-        fields = ["seen_at", "ok_at", "error", "backlog"]
-        Heartbeat.objects.bulk_create(
-            [beat], update_conflicts=True, unique_fields=["name"], update_fields=fields
-        )
+        error = fault and f"The drift guard failed its self-test: {fault}"
+        Heartbeat.report(self.name, ok_at=now, error=error, backlog=len(running))
         deliveries.wake_overdue(running)
         return 0.5
 

@@ -106,8 +106,9 @@ def _name(outcome: Close | Reopen | Again) -> str:
 
 def _reopen(delivery: Delivery, reason: str, head: Head, changes: Changes) -> None:
     pause = delivery.pause
-    if gate := terms_of(pause).question.breakpoint if pause.is_breakpoint else None:
-        position = Position(gate.next, state=terms_of(pause).question.payload, editable=gate.editable)
+    question = terms_of(pause).question if pause.is_breakpoint else None
+    if question and (gate := question.breakpoint):
+        position = Position(gate.next, state=question.payload, editable=gate.editable)
         live = live_breakpoint(head, position, Match(pause.graph))
     else:
         found = match(head, settings.CONFIG.graphs, agents.loaded_graphs())

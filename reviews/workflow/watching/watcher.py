@@ -149,11 +149,7 @@ class Watcher:
 
     def _report(self, **news: object) -> None:
         self.reported_at = time.monotonic()
-        beat = Heartbeat(name=Heartbeat.WATCHER, **news)
-        fields = ["seen_at", *news]
-        Heartbeat.objects.bulk_create(
-            [beat], update_conflicts=True, unique_fields=["name"], update_fields=fields
-        )
+        Heartbeat.report(Heartbeat.WATCHER, **news)
 
 
 def _batches(sightings: Iterable[Sighting]) -> Iterator[list[Sighting]]:
