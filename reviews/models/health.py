@@ -23,8 +23,10 @@ class Heartbeat(models.Model):
     error = models.TextField(default="")
     backlog = models.PositiveIntegerField(default=0)  # threads still to import, or runs in flight
 
-    @classmethod
-    def report(cls, name: str, **news: object) -> None:
+    @staticmethod
+    def report(name: str, **news: object) -> None:
         """Mark it as seen now. Fields that `news` leaves out keep their last values."""
-        beat, fields = cls(name=name, **news), ["seen_at", *news]
-        cls.objects.bulk_create([beat], update_conflicts=True, unique_fields=["name"], update_fields=fields)
+        beat, fields = Heartbeat(name=name, **news), ["seen_at", *news]
+        Heartbeat.objects.bulk_create(
+            [beat], update_conflicts=True, unique_fields=["name"], update_fields=fields
+        )
