@@ -4,6 +4,8 @@ import contextlib
 import os
 import tempfile
 
+from hypothesis import HealthCheck, settings
+
 from console import startup
 
 pytest_plugins = [
@@ -14,6 +16,18 @@ pytest_plugins = [
     "tests.support.desk",
     "tests.support.endurance",
 ]
+
+# Seeded, and with no limit that depends on how busy the machine is.
+settings.register_profile(
+    "quick",
+    max_examples=150,
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.register_profile("long", settings.get_profile("quick"), max_examples=3000, derandomize=False)
+settings.load_profile("quick")
 
 for name in [name for name in os.environ if name.startswith("PAUSEDESK_")]:
     del os.environ[name]

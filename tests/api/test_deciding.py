@@ -3,7 +3,7 @@ from decimal import Decimal
 
 import pytest
 from django.db import transaction
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import SecretStr
 
@@ -167,7 +167,6 @@ def test_no_edit_or_answer_is_a_server_error(editable, api, ana):
     optional = {"notes": texts, "answer": anything}
     verdicts = st.sampled_from(["edit", "edit", "approve", "answer"])
 
-    @settings(max_examples=150, derandomize=True, deadline=None, database=None)
     @given(st.fixed_dictionaries({"verdict": verdicts, "payload": edits | anything}, optional=optional))
     def send(body):
         with transaction.atomic():

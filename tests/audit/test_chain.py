@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from django.db import DatabaseError, connection, transaction
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from reviews.models import Event
@@ -113,7 +113,6 @@ def test_the_command_verifies_a_resaved_export_with_no_database(head, format, tm
     assert (done.stdout, done.stderr) == (f"Verified 5 events.\nHead: {head}\n", "")
 
 
-@settings(max_examples=40, derandomize=True, deadline=None, database=None)
 @given(thread_id=st.text("=+-@'\";, \t\r\n\x85\u2028\\aé", max_size=6), payload=values)
 def test_any_value_verifies_in_both_formats_and_is_no_formula(
     django_db_setup, django_db_blocker, thread_id, payload

@@ -4,7 +4,7 @@ from datetime import timedelta
 from urllib.parse import quote
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from psycopg.conninfo import conninfo_to_dict
 
@@ -128,7 +128,6 @@ def test_a_refused_url_names_the_cause_and_never_the_password(url, cause):
     assert "hunter2" not in str(refusal.value)
 
 
-@settings(derandomize=True, database=None, deadline=None)
 @given(st.text(st.characters(codec="utf-8", min_codepoint=1), min_size=1))
 def test_any_percent_encoded_password_survives(password):
     for url in ("postgres://u:{}@db/agents", "postgres://db/agents?password={}"):

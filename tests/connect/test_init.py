@@ -2,7 +2,7 @@ import json
 import tomllib
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from reviews.config import file, keys
@@ -191,7 +191,6 @@ def test_with_nothing_to_go_on_init_says_what_to_name(printed):
         printed({"backend/langgraph.json": ""})
 
 
-@settings(derandomize=True, database=None, deadline=None)
 @given(st.text(), st.text())
 def test_any_name_and_text_are_written_as_valid_toml(name, text):
     assert tomllib.loads(f"[{keys.key('graphs', name)}]\npath = {keys.string(text)}") == {

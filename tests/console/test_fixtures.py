@@ -1,8 +1,12 @@
 import asyncio
+import random
+from concurrent.futures import ThreadPoolExecutor
 
 import psycopg
 import pytest
 from django.db import connection
+from hypothesis import given
+from hypothesis import strategies as st
 
 from reviews.models import Event, User
 from reviews.workflow import audit
@@ -31,3 +35,13 @@ def test_the_orm_and_asyncio_work_beside_the_browser(page, ana):
     assert User.objects.get() == ana
     assert asyncio.run(asyncio.sleep(0, "slept")) == "slept"
     assert page.evaluate("1 + 1") == 2
+
+
+def after_another_thread_drew(value):
+    with ThreadPoolExecutor(1) as other:
+        return value, other.submit(random.random).result()
+
+
+@given(st.booleans().map(after_another_thread_drew))
+def test_a_property_test_is_not_failed_by_a_pool_that_draws_its_jitter_meanwhile(drawn):
+    assert 0 <= drawn[1] < 1

@@ -4,7 +4,7 @@ from urllib.parse import quote
 
 import pytest
 from django.contrib.auth.tokens import default_token_generator
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from console import logs, secret_key, smtp
@@ -47,7 +47,6 @@ def test_a_wrong_variable_is_named(read, name, value):
         read(**{name: value})
 
 
-@settings(derandomize=True, max_examples=40, deadline=None)
 @given(st.text(st.characters(codec="utf-8", exclude_characters="\0"), min_size=1))
 def test_any_encoded_password_is_read_back(password):
     credentials = f"me:{quote(password, safe='')}@example.com"

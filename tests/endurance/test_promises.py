@@ -6,7 +6,7 @@ from datetime import timedelta
 from unittest import mock
 
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -199,14 +199,7 @@ class Console(RuleBasedStateMachine):
 @pytest.mark.timeout(0)
 def test_the_promises_hold_in_any_history(desk, monkeypatch, request):
     monkeypatch.setattr("reviews.workflow.delivering.deliver.RESTART_GRACE", timedelta(0))
-    options = settings(
-        max_examples=request.config.getoption("--histories"),
-        stateful_step_count=20,
-        derandomize=True,
-        deadline=None,
-        database=None,
-        suppress_health_check=list(HealthCheck),
-    )
+    options = settings(max_examples=request.config.getoption("--histories"), stateful_step_count=20)
     run_state_machine_as_test(lambda: Console(desk), settings=options)
 
     statuses = Counter(Pause.objects.values_list("status", flat=True))

@@ -6,7 +6,7 @@ from enum import Enum
 from typing import Annotated
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from langgraph.types import Command, interrupt
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, computed_field, field_validator
@@ -134,7 +134,6 @@ VALUES = st.recursive(
 )
 
 
-@settings(derandomize=True, max_examples=150, deadline=None, database=None)
 @given(reviewed=VALUES, draft=VALUES)
 def test_no_value_of_a_later_draft_reaches_the_payload(reviewed, draft):
     try:

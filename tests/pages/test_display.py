@@ -5,7 +5,7 @@ import re
 from decimal import Decimal
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from reviews.payloads.display import differences, markup, tree
@@ -49,7 +49,6 @@ def numbered(shape, made):
     return made[-1]
 
 
-@settings(derandomize=True, max_examples=400, deadline=None)
 @given(
     st.recursive(st.booleans(), lambda inner: st.lists(inner) | st.dictionaries(st.sampled_from(KEYS), inner))
 )
@@ -189,7 +188,6 @@ def test_a_change_deep_in_a_long_text_is_shown_with_its_surroundings():
     assert len(page.text) < 3000
 
 
-@settings(derandomize=True, max_examples=200, deadline=None)
 @given(st.text("ab .\n<", min_size=41, max_size=80), st.text("ab .\n<", max_size=80))
 def test_the_two_sides_of_a_difference_are_the_two_texts(before, after):
     cells = Parser(differences.diff({"text": before}, {"text": before[:20] + after})).root.all("td")

@@ -6,7 +6,6 @@ from datetime import UTC, datetime, timedelta, timezone
 from pathlib import Path, PureWindowsPath
 from zoneinfo import ZoneInfo
 
-from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
 from pydantic import SecretBytes, SecretStr, TypeAdapter
 
@@ -19,10 +18,6 @@ from tests.payloads import case_formats
 
 STAMP = Stamp("v-1", ("ana@example.com", "omar@example.com"), datetime(2030, 1, 31, 9, tzinfo=UTC))
 SPEC = TypeAdapter(FormatSpec)
-
-quick = settings(
-    max_examples=120, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
-)
 
 _zones = st.sampled_from([UTC, ZoneInfo("Europe/Berlin"), timezone(timedelta(hours=-3), "BRT")])
 # No low surrogate: after a high one, JSON reads the two as one character.

@@ -11,17 +11,15 @@ from reviews.payloads.editing import MAX_INPUTS, fields
 from reviews.payloads.guards import is_protected
 from reviews.payloads.numbers import read_number
 from tests.payloads.case_formats import CASES, FORMATS
-from tests.payloads.support import edit, exact, format_of, quick, values
+from tests.payloads.support import edit, exact, format_of, values
 
 
-@quick
 @given(values)
 def test_an_untouched_form_returns_the_identical_value(value):
     edited = edit(value, {})
     assert (edited.errors, exact(edited.payload)) == ({}, exact(value))
 
 
-@quick
 @given(values)
 def test_editing_one_field_or_the_json_leaves_the_rest_identical(value):
     payload = {"qty": 1, "rest": value}
@@ -31,7 +29,6 @@ def test_editing_one_field_or_the_json_leaves_the_rest_identical(value):
         assert (edited.errors, exact(edited.payload)) == ({}, exact({"qty": 2, "rest": value}))
 
 
-@quick
 @given(st.decimals(-(10**12), 10**12, places=2), st.sampled_from([",.", ".,", " ,", "'.", "\u202f,"]))
 def test_a_grouped_amount_is_read_in_any_convention(number, marks):
     assert read_number(f"{number:,f}".translate(str.maketrans(",.", marks))) == number

@@ -13,10 +13,9 @@ from reviews.payloads.encoding import decode, digest, encode
 from reviews.payloads.restoring import from_json
 from reviews.payloads.search import words
 from reviews.payloads.values import Invalid, over_limit, to_json
-from tests.payloads.support import exact, quick, values
+from tests.payloads.support import exact, values
 
 
-@quick
 @given(values)
 def test_a_stored_value_comes_back_identical(value):
     again = decode(encode(value))
@@ -25,7 +24,6 @@ def test_a_stored_value_comes_back_identical(value):
     assert changes(value, again) == []
 
 
-@quick
 @given(st.lists(values, min_size=2, max_size=4))
 def test_values_share_a_digest_and_have_no_diff_only_when_they_are_the_same(some):
     for other in some[1:]:

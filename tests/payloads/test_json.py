@@ -10,12 +10,11 @@ from pydantic import SecretStr
 
 from reviews.payloads.restoring import from_json
 from reviews.payloads.values import Invalid, to_json
-from tests.payloads.support import exact, quick, values
+from tests.payloads.support import exact, values
 
 BERLIN = ZoneInfo("Europe/Berlin")
 
 
-@quick
 @given(values)
 def test_untouched_json_gives_the_identical_value_and_shows_no_secret(value):
     text = json.dumps(to_json(value), allow_nan=False)

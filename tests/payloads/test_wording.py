@@ -10,7 +10,7 @@ from reviews.payloads.specs import Templates
 from reviews.payloads.text import visible
 from reviews.payloads.wording import MAX_PREVIEW, wording
 from tests.payloads.case_formats import CASES
-from tests.payloads.support import quick, scalars, texts
+from tests.payloads.support import scalars, texts
 
 
 def words(payload, *, values=True, node="", **templates):
@@ -126,7 +126,6 @@ _parts = st.sampled_from(
 )
 
 
-@quick
 @given(st.lists(_parts, max_size=6), st.sampled_from(["_", " ", ""]), texts, scalars)
 def test_wording_is_one_bounded_visible_line(parts, joint, text, value):
     name = joint.join(parts)
