@@ -1,13 +1,17 @@
 """The PAUSEDESK_* variables."""
 
+import os
+from itertools import product
 from pathlib import Path
 from typing import Literal, Self
 from urllib.parse import urlsplit
 
+from dotenv import dotenv_values
 from pydantic import Field, HttpUrl, ValidationError, field_validator, model_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict
 
 from reviews.config.errors import ConfigError
+from reviews.payloads.names import alike
 
 
 class Environment(BaseSettings):
@@ -100,6 +104,7 @@ class Environment(BaseSettings):
 def read() -> Environment:
     """Read the variables. An error names the variable but never its value, which may be a secret."""
     try:
+        _refuse_slips([*os.environ, *dotenv_values(".env", encoding="utf-8-sig")])
         return Environment()
     except ValidationError as error:
         first = error.errors()[0]
@@ -109,3 +114,12 @@ def read() -> Environment:
         raise ConfigError(".env: the file is not UTF-8 text. Save it as UTF-8.") from None
     except OSError as error:
         raise ConfigError(f".env: {error.strerror}.") from None
+
+
+def _refuse_slips(names: list[str]) -> None:
+    """Other names pass: Kubernetes sets PAUSEDESK_PORT and more for a service of that name."""
+    given = {name.upper() for name in names if name.upper().startswith("PAUSE")}
+    known = {f"PAUSEDESK_{field.upper()}" for field in Environment.model_fields}
+    for name, meant in product(sorted(given - known), sorted(known - given)):
+        if alike(name, meant):
+            raise ConfigError(f"{name} is not a known variable. Did you mean {meant}?")

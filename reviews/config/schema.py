@@ -57,6 +57,13 @@ class Rules(Table):
         return Templates._is_well_formed(template)
 
     @property
+    def safeguards(self) -> set[str]:
+        """The keys of this table that it would be unsafe to skip."""
+        strict = {key for key in ("format", "signatures", "expire_after") if getattr(self, key)}
+        loose = self.model_fields_set & {"acts_on_payload", "may_differ", "bulk_approve"}
+        return strict | {key for key in loose if not getattr(self, key)}
+
+    @property
     def templates(self) -> Templates:
         return Templates(preview=self.preview, button=self.button, reject_button=self.reject_button)
 

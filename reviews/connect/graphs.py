@@ -11,6 +11,7 @@ from reviews.config import keys
 from reviews.config.schema import Config, GraphConfig
 from reviews.connect.findings import Finding
 from reviews.connect.questions import unformatted
+from reviews.payloads.names import alike
 from reviews.payloads.text import counted
 from reviews.runtime.orders import Setup
 from reviews.runtime.runners import Runners
@@ -44,6 +45,7 @@ def check_graphs(config: Config, loaded: Mapping[str, Loaded]) -> Iterator[Findi
             size = counted(len(shape.nodes - {"__start__"}), "node")
             yield Finding("ok", f"{name} loads: {size}, run {'async' if shape.is_async else 'sync'}.")
             yield from _unknown_nodes(name, graph, shape)
+            yield from _unknown_actions(name, graph, shape)
             yield from _unrestored(name, graph, shape)
             yield from _breakpoints(name, graph, shape)
             yield from (question.finding for question in unformatted(name, graph, shape))
@@ -77,16 +79,30 @@ def _how_to_load(error: str) -> str:
 
 
 def _unknown_nodes(name: str, graph: GraphConfig, shape: Shape) -> Iterator[Finding]:
-    nodes = {*shape.nodes, *shape.inner_nodes, *(node for asker in shape.askers for node in asker.nodes)}
-    known = sorted(nodes - {"__start__"})
+    known = sorted(shape.all_nodes - {"__start__"})
     for node in graph.nodes:
-        if node not in nodes:
+        if node not in shape.all_nodes:
             close = difflib.get_close_matches(node, known, n=1)
             yield Finding(
                 "FAIL",
                 f"{name} has no node {node}, so [{keys.key('graphs', name, 'nodes', node)}] is never used.",
                 f"Did you mean {close[0]}?" if close else f"Its nodes are {', '.join(known)}. {BUILT_LATE}",
             )
+
+
+def _unknown_actions(name: str, graph: GraphConfig, shape: Shape) -> Iterator[Finding]:
+    for action in sorted(graph.actions.keys() - shape.names):
+        table = f"[{keys.key('graphs', name, 'actions', action)}]"
+        if close := sorted(known for known in shape.names - graph.actions.keys() if alike(action, known)):
+            other = f"[{keys.key('graphs', name, 'actions', close[0])}]"
+            yield Finding(
+                "warn",
+                f"{name}: its code names {close[0]} and not {action}, so {table} may never be used.",
+                f"Correct the name. If both exist, add an empty table {other}.",
+            )
+        else:
+            text = f"{name}: its code does not show {action}. {table} is used only where a payload names it."
+            yield Finding("note", text)
 
 
 def _unrestored(name: str, graph: GraphConfig, shape: Shape) -> Iterator[Finding]:

@@ -13,7 +13,7 @@ NAME_KEYS = ("action", "tool", "tool_name", "action_name", "action_type", "opera
 ARGS_KEYS = ("args", "arguments", "tool_args", "tool_input", "action_input", "params", "parameters", "input")
 CALL_KEYS = ("tool_call", "tool_calls", "action_request", "action_requests", "actions", "call", *NAME_KEYS)
 _DESCRIPTION_KEYS = ("description", "question", "message", "prompt")
-_NAME = re.compile(r"[\w.:/-]+( [\w.:/-]+){0,4}")
+NAME = re.compile(r"[\w.:/-]+( [\w.:/-]+){0,4}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -128,7 +128,7 @@ def _inside(call: Value, path: Path, name_key: str, args_key: str, description: 
 
 def _name_key(value: dict[Value, Value], keys: tuple[str, ...]) -> str | None:
     named = (key for key in keys if isinstance(value.get(key), str) and len(value[key]) <= 128)
-    return next((key for key in named if _NAME.fullmatch(value[key])), None)
+    return next((key for key in named if NAME.fullmatch(value[key])), None)
 
 
 def _call(value: Value, path: Path, description: str) -> Action | None:

@@ -13,6 +13,7 @@ from langchain_core.tools import BaseTool
 from langgraph.pregel import Pregel
 from langgraph.types import interrupt
 
+from reviews.payloads.proposals import NAME
 from reviews.runtime.parts import Graph, Inside, closure, held, of_node, walk
 from reviews.runtime.shapes import Asker
 
@@ -31,6 +32,20 @@ def askers_of(graph: Graph) -> tuple[Asker, ...]:
         _asker(nodes, function) for nodes, function, is_held in found if is_held or function not in owned
     }
     return tuple(sorted(askers, key=lambda asker: (asker.file, asker.lines, asker.nodes)))
+
+
+def action_names(graph: Graph) -> frozenset[str]:
+    """Names that are written in the code that asks, and those of tools that something else may ask about."""
+    reached, names = _once(_reached), set()
+    for part in walk([graph], lambda part: held(part) if issubclass(type(part), Pregel) else reached(part)):
+        if _is_projects(part) and (_asks(part) or "review" in _names(part)):
+            written = [*_constants(part), *map(part.__globals__.get, _names(part))]
+            names |= {text for text in written if type(text) is str and NAME.fullmatch(text)}
+        elif issubclass(type(part), BaseTool) and not any(
+            _is_projects(inner) and _asks(inner) for inner in walk([part], reached)
+        ):
+            names.add(part.name)
+    return frozenset(names)
 
 
 def _search(graph: Graph, above: tuple[str, ...], entered: set[int], reached: Inside) -> Iterator[Found]:
@@ -110,6 +125,10 @@ def _names(function: FunctionType) -> set[str]:
     return {name for code in _codes(function) for name in code.co_names}
 
 
+def _constants(function: FunctionType) -> Iterator[Any]:
+    return walk((code.co_consts for code in _codes(function)), lambda c: c if type(c) is tuple else ())
+
+
 def _asks(function: FunctionType) -> bool:
     return any(
         name == "interrupt" or function.__globals__.get(name) is interrupt for name in _names(function)
@@ -118,6 +137,5 @@ def _asks(function: FunctionType) -> bool:
 
 def _asker(nodes: tuple[str, ...], function: FunctionType) -> Asker:
     lines = [line for code in _codes(function) for _, _, line in code.co_lines() if line]
-    constants = walk((code.co_consts for code in _codes(function)), lambda c: c if type(c) is tuple else ())
-    words = {*_names(function), *(constant for constant in constants if isinstance(constant, str))}
+    words = {*_names(function), *(text for text in _constants(function) if isinstance(text, str))}
     return Asker(nodes, function.__code__.co_filename, (min(lines), max(lines)), bool(words & INBOX_WORDS))

@@ -7,7 +7,7 @@ from langchain_core.tools import BaseTool
 from langgraph.channels import AnyValue, LastValue
 from langgraph.pregel import Pregel
 
-from reviews.runtime.askers import askers_of
+from reviews.runtime.askers import action_names, askers_of
 from reviews.runtime.parts import Graph, held, walk
 from reviews.runtime.shapes import Shape
 
@@ -28,6 +28,7 @@ def shape_of(graph: Graph) -> Shape:
         needs_store=graph.store is None and any(map(_takes_store, parts)),
         subgraph_breakpoints=tuple(name for name, sub in subgraphs.items() if _gates(sub)),
         askers=askers_of(graph),
+        names=action_names(graph),
     )
 
 

@@ -1,11 +1,12 @@
 """Which graph a thread belongs to. LangGraph stores no graph's identity, so it is told by shape."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from pydantic import BaseModel, ConfigDict
 
 from reviews.config.schema import GraphConfig
+from reviews.payloads.names import alike, words
 from reviews.runtime.heads import Head
 
 
@@ -33,6 +34,11 @@ class Shape(BaseModel):
     needs_store: bool = False
     subgraph_breakpoints: tuple[str, ...] = ()
     askers: tuple[Asker, ...] = ()
+    names: frozenset[str] = frozenset()  # what its pauses may call their actions, as far as its code shows
+
+    @property
+    def all_nodes(self) -> frozenset[str]:
+        return self.nodes.union(self.inner_nodes, *(asker.nodes for asker in self.askers))
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +53,7 @@ class Loaded:
 class Match:
     graph: str = ""
     problem: str = ""
+    shape: Shape | None = None
 
 
 def match(head: Head, graphs: Mapping[str, GraphConfig], loaded: Mapping[str, Loaded]) -> Match:
@@ -59,19 +66,23 @@ def match(head: Head, graphs: Mapping[str, GraphConfig], loaded: Mapping[str, Lo
     nodes = {asked.nodes[0] for asked in head.asked.values() if asked.nodes}
     known = {name: loaded.get(name, Loaded()) for name in claimed or open_to_any}
     # A thread that config claims may hold channels that its graph has since dropped.
-    fitting = [
-        name
-        for name, graph in known.items()
-        if graph.shape and nodes <= graph.shape.nodes and (claimed or head.channels <= graph.shape.channels)
-    ]
+    fitting = [name for name, graph in known.items() if _fits(graph, nodes, () if claimed else head.channels)]
+    unloaded = [_load_problem(name, graph) for name, graph in known.items() if not graph.shape]
+    for name in () if claimed else sorted(graphs.keys() - open_to_any):
+        # A slip in one graph's claim must not leave its threads to another's code and rules.
+        is_likely = not (fitting or unloaded) or _nearly_claims(name, graphs[name], head.thread_id, metadata)
+        if is_likely and _fits(loaded.get(name, Loaded()), nodes, head.channels):
+            return Match(
+                problem=f"This thread fits the graph {name}, but not its thread_prefix or metadata. In "
+                "pausedesk.toml, correct those, or give the thread's own graph a thread_prefix or metadata."
+            )
     if len(fitting) > 1:
         return Match(
             problem=f"This thread fits the graphs {' and '.join(fitting)}. "
             "Tell them apart with thread_prefix or metadata in pausedesk.toml."
         )
     if fitting:
-        return Match(fitting[0], _load_problem(fitting[0], known[fitting[0]]))
-    unloaded = [_load_problem(name, graph) for name, graph in known.items() if not graph.shape]
+        return Match(fitting[0], _load_problem(fitting[0], known[fitting[0]]), known[fitting[0]].shape)
     if len(claimed) == 1:
         missing = f"The graph {claimed[0]} has no node named {' or '.join(sorted(nodes))}. Was it renamed?"
         return Match(claimed[0], unloaded[0] if unloaded else missing)
@@ -80,6 +91,21 @@ def match(head: Head, graphs: Mapping[str, GraphConfig], loaded: Mapping[str, Lo
         "or claim the thread with thread_prefix or metadata if the graph has changed since it paused."
     )
     return Match(problem=" ".join(unloaded) or no_fit)
+
+
+def _fits(graph: Loaded, nodes: set[str], channels: Iterable[str]) -> bool:
+    return bool(graph.shape and nodes <= graph.shape.nodes and graph.shape.channels.issuperset(channels))
+
+
+def _nearly_claims(name: str, graph: GraphConfig, thread_id: str, metadata: Mapping[str, object]) -> bool:
+    prefix = words(graph.thread_prefix)
+    return metadata.get("graph_id") == name or (
+        alike(" ".join(prefix), " ".join(words(thread_id)[: len(prefix)]))
+        and all(
+            any(alike(key, had) and alike(str(value), str(metadata[had])) for had in metadata)
+            for key, value in graph.metadata.items()
+        )
+    )
 
 
 def _claims(name: str, graph: GraphConfig, thread_id: str, metadata: Mapping[str, object]) -> bool:

@@ -9,15 +9,19 @@ from django.conf import settings
 from reviews.connect.findings import Finding
 from reviews.connect.graphs import review_breakpoints
 from reviews.connect.questions import fill_in, table_for, unformatted
+from reviews.payloads.diff import MISSING, find, same, without
 from reviews.payloads.proposals import Question
+from reviews.payloads.specs import PLACEHOLDER
 from reviews.payloads.text import counted
+from reviews.payloads.values import over_limit
 from reviews.runtime.checkpoints import Unreachable
-from reviews.runtime.heads import Asked, Head
+from reviews.runtime.heads import Head
 from reviews.runtime.orders import Inspect
 from reviews.runtime.runners import Overseer, Runners
-from reviews.runtime.shapes import Match, Shape, match
+from reviews.runtime.shapes import Shape, match
 from reviews.workflow import agents
 from reviews.workflow.delivering.plans import restored_config
+from reviews.workflow.doubts import doubt_about
 from reviews.workflow.terms import Terms
 
 MOST_THREADS, BATCH, PATIENCE = 1000, 20, 30
@@ -52,7 +56,10 @@ def _examine(head: Head, runners: Runners) -> Iterator[Finding]:
     loaded = runners.current().loaded
     found = match(head, settings.CONFIG.graphs, loaded)
     shape = loaded[found.graph].shape if found.graph else None
-    yield from (_judge(asked, found, shape) for asked in head.asked.values())
+    for asked in head.asked.values():
+        terms = Terms(found.graph, asked.nodes, Question(asked.value, asked.schema))
+        yield _judge(terms, asked.problem or found.problem, shape)
+        yield from dict.fromkeys(_absent_fields(terms))
     if shape and shape.gate_channels and not head.root.tasks:
         order = Inspect(
             graph=found.graph,
@@ -67,15 +74,37 @@ def _examine(head: Head, runners: Runners) -> Iterator[Finding]:
             yield ANSWERABLE if is_reviewed else Finding("warn", text, review_breakpoints(found.graph))
 
 
-def _judge(asked: Asked, found: Match, shape: Shape | None) -> Finding:
-    if asked.problem or found.problem or shape is None:
-        return Finding("FAIL", "cannot be answered.", asked.problem or found.problem)
-    terms = Terms(found.graph, asked.nodes, Question(asked.value, asked.schema))
+def _judge(terms: Terms, problem: str, shape: Shape | None) -> Finding:
+    if problem or shape is None:
+        return Finding("FAIL", "cannot be answered.", problem)
+    if doubt := doubt_about(terms, shape).text:
+        return Finding("FAIL", "cannot be approved.", doubt)
     if terms.format:
         return ANSWERABLE
     if terms.rules.format:
         return Finding("FAIL", "cannot be answered.", terms.missing_format)
-    questions = unformatted(found.graph, settings.CONFIG.graphs[found.graph], shape)
-    sources = [question.source for question in questions if question.asker.nodes == asked.nodes]
-    mend = "\n".join((*sources, fill_in(table_for(found.graph, asked.nodes))))
+    questions = unformatted(terms.graph, settings.CONFIG.graphs[terms.graph], shape)
+    sources = [question.source for question in questions if question.asker.nodes == terms.nodes]
+    mend = "\n".join((*sources, fill_in(table_for(terms.graph, terms.nodes))))
     return Finding("FAIL", "cannot be answered without a format.", mend)
+
+
+def _absent_fields(terms: Terms) -> Iterator[Finding]:
+    """A slip in one of these errs on the safe side, and so could go unseen."""
+
+    def absent(field: str, key: str, result: str) -> Finding:
+        return Finding("warn", f"will {result}.", f"{key} names {field}, and the payload has no such field.")
+
+    payload = terms.question.payload
+    for field in () if over_limit(payload, 0) else terms.rules.may_differ:
+        if same(without(payload, [field]), payload):
+            yield absent(field, "may_differ", "come back if anything changes")
+    for action in terms.actions:
+        rules = terms.rules_for(action)
+        for rule in rules.signatures:
+            if rule.field and find(action.args, rule.field) is MISSING:
+                yield absent(rule.field, "signatures", f"need {rule.count} signatures whatever the amount")
+        for key, template in vars(rules.templates).items():
+            for field in filter(None, PLACEHOLDER.findall(template or "")):
+                if find(action.args, field.strip()) is MISSING:
+                    yield absent(field, key, f"not use the {key} in the config")
