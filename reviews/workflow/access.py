@@ -5,7 +5,7 @@ from uuid import UUID
 from django.conf import settings
 from django.db.models import OuterRef, Q, QuerySet, Subquery
 
-from reviews.models import Event, Pause, Role, User
+from reviews.models import Event, Pause, Role, User, rows
 from reviews.workflow.errors import Forbidden, NotFound
 
 
@@ -19,7 +19,7 @@ def pauses(user: User) -> QuerySet[Pause]:
 
 
 def decidable(user: User) -> Q:
-    """`may_decide`, as a condition on pauses, for an active reviewer."""
+    """`_is_in_group`, as a condition on pauses."""
     return Q(graph__in=_graphs(user)) | Q(escalated_to__in=user.groups)
 
 
@@ -44,16 +44,24 @@ def events(user: User) -> QuerySet[Event]:
 
 
 def pause(user: User, pause_id: UUID) -> Pause:
-    found = pauses(user).filter(id=pause_id).first()
+    found = find(user, pause_id)
     if found is None:
         raise NotFound("There is no such pause, or it belongs to a graph that you do not review.")
     return found
 
 
+def find(user: User, pause_id: UUID | None) -> Pause | None:
+    """One of `pauses`. Nearly every request asks this, so it is spared the ORM's compiler."""
+    try:
+        found = rows.get(Pause, pause_id) if pause_id and user.is_active else None
+    except IndexError:
+        return None
+    return found if found and (_sees_all(user) or _is_in_group(user, found)) else None
+
+
 def may_decide(user: User, pause: Pause) -> bool:
     """A graph's `reviewers` bind operators and admins too: running the console is no licence to pay."""
-    in_group = pause.graph in _graphs(user) or pause.escalated_to in user.groups
-    return user.is_active and user.is_reviewer and in_group
+    return user.is_active and user.is_reviewer and _is_in_group(user, pause)
 
 
 def deciders(pause: Pause) -> list[User]:
@@ -83,6 +91,10 @@ def _restricted() -> bool:
 
 def _sees_all(user: User) -> bool:
     return user.role != Role.REVIEWER or not _restricted()
+
+
+def _is_in_group(user: User, pause: Pause) -> bool:
+    return pause.graph in _graphs(user) or pause.escalated_to in user.groups
 
 
 def _graphs(user: User) -> list[str]:

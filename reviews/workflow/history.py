@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import Any
 from uuid import UUID
 
 from django.db import connection
@@ -9,7 +10,6 @@ from django.db.models import F
 from django.utils import timezone
 
 from reviews.models import Event, Pause, User, Verdict
-from reviews.models.pauses import IS_PENDING
 from reviews.payloads.diff import MISSING
 from reviews.payloads.values import Value
 from reviews.workflow import access, contents
@@ -29,6 +29,21 @@ SELECT id FROM reviews_pause p
 WHERE (status IN ('failed', 'in_doubt') OR status = 'pending' AND revision > 1) AND changed_at > %(since)s
   AND EXISTS ({_SIGNED}) AND (status = 'pending') <> EXISTS ({_SIGNED} AND v.revision = p.revision)
 ORDER BY changed_at DESC LIMIT {MOST_RETURNS}
+"""
+# Likewise for every review. Siblings in a fan-out are other proposals, not earlier ones.
+REJECTS = f"""
+SELECT id FROM reviews_verdict WHERE kind = 'reject' AND decided_at IS NOT NULL AND pause_id = ANY (
+    ARRAY[%(id)s] || ARRAY(
+        SELECT id FROM reviews_pause
+        WHERE status <> 'pending' AND payload_digest = %(payload_digest)s AND graph = %(graph)s
+        ORDER BY changed_at DESC LIMIT {_MOST_COMPARED}
+    ) || ARRAY(
+        SELECT id FROM (SELECT * FROM reviews_pause WHERE thread_id = %(thread_id)s OFFSET 0) own
+        WHERE status <> 'pending' AND action = %(action)s AND nodes = %(nodes)s::text[]
+          AND changed_at <= %(changed_at)s AND paused_at < %(paused_at)s
+        ORDER BY changed_at DESC LIMIT {_MOST_COMPARED}
+    )
+)
 """
 PLACES = """
 SELECT id, place, total FROM unnest(%s::text[]) AS t (thread) CROSS JOIN LATERAL (
@@ -62,25 +77,16 @@ def previous_payload(pause: Pause) -> Value:
 
 def earlier_rejection(user: User, pause: Pause) -> Rejection | None:
     """The latest reject of this very payload, or of the same action earlier in this thread."""
-    closed = access.pauses(user).filter(~IS_PENDING).order_by("-changed_at").values("id")
-    same_payload = closed.filter(payload_digest=pause.payload_digest, graph=pause.graph)[:_MOST_COMPARED]
-    same_action = closed.filter(thread_id=pause.thread_id, action=pause.action, nodes=pause.nodes)
-    # Its siblings in a fan-out are other proposals, not earlier ones.
-    same_action = same_action.filter(changed_at__lte=pause.changed_at, paused_at__lt=pause.paused_at)
-    rejects = Verdict.objects.filter(kind="reject", decided_at__isnull=False).select_related(
-        "pause", "content"
-    )
-    among = same_payload.union(same_action[:_MOST_COMPARED], Pause.objects.filter(id=pause.id).values("id"))
-    verdict = rejects.filter(pause__in=among).order_by("-decided_at").first()
+    if not (ids := _ids(REJECTS, vars(pause))):
+        return None
+    rejects = Verdict.objects.filter(id__in=ids, pause__in=access.pauses(user))
+    verdict = rejects.select_related("pause", "content").order_by("-decided_at").first()
     return Rejection(verdict, verdict.pause.payload_digest == pause.payload_digest) if verdict else None
 
 
 def returns(user: User) -> list[Pause]:
     """Pauses that this person signed, and that have since failed, fallen into doubt or come back changed."""
-    with connection.cursor() as cursor:
-        cursor.execute(RETURNS, {"email": user.email, "since": timezone.now() - RETURNS_LAST})
-        ids = [pause_id for (pause_id,) in cursor.fetchall()]
-    if not ids:
+    if not (ids := _ids(RETURNS, {"email": user.email, "since": timezone.now() - RETURNS_LAST})):
         return []
     return list(access.pauses(user).filter(id__in=ids).defer("search").order_by("-changed_at"))
 
@@ -97,3 +103,9 @@ def verdicts(pauses: list[Pause]) -> dict[UUID, Verdict]:
         pause__in=pauses, revision=F("pause__revision"), decided_at__isnull=False
     )
     return {verdict.pause_id: verdict for verdict in decided.only("pause_id", "kind", "in_part")}
+
+
+def _ids(query: str, parameters: dict[str, Any]) -> list[UUID]:
+    with connection.cursor() as cursor:
+        cursor.execute(query, parameters)
+        return [found for (found,) in cursor.fetchall()]

@@ -1,15 +1,16 @@
 """Lists of pauses: filters, search and keyset paging. A page costs the same whatever the history."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from uuid import UUID
 
 from django.contrib.postgres.expressions import ArraySubquery
-from django.db.models import BooleanField, Count, Exists, F, Func, OuterRef, Q, QuerySet
+from django.db.models import BooleanField, Count, F, Func, Q, QuerySet
 from django.db.models.expressions import RawSQL
 from django.utils import timezone
 
-from reviews.models import Pause, Signature, Status, User
+from reviews.models import Pause, Status, User
 from reviews.models.pauses import ANY_STATUS, IS_PENDING
 from reviews.payloads.search import query_words
 from reviews.workflow import access
@@ -24,6 +25,13 @@ _SHORTEST_PREFIX = 3
 _SAMPLE, _COMMON = 500, 10  # a search with this many hits at the top of a list simply reads on
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _TICK = timedelta(microseconds=1)
+_AWAITS = """
+offers <> '{}' AND (claimed_by_id = %s OR claimed_until IS NULL OR claimed_until <= %s) AND requested_by <> %s
+AND (signatures_given = 0 OR NOT EXISTS (
+    SELECT FROM reviews_verdict v JOIN reviews_signature s ON s.verdict_id = v.id
+    WHERE v.pause_id = reviews_pause.id AND v.revision = reviews_pause.revision AND NOT void AND email = %s
+))
+"""
 
 
 class IsAmong(Func):
@@ -59,9 +67,12 @@ class Page:
     next: str | None  # the cursor of the page after this one
 
 
-def page(user: User, filters: Filters, cursor: str = "", size: int = PAGE_SIZE) -> Page:
+def page(
+    user: User, filters: Filters, cursor: str = "", size: int = PAGE_SIZE, *, only: Sequence[str] = ()
+) -> Page:
     """Raises Refused for a cursor or a status that is not one."""
-    found = list(after(user, filters, cursor).select_related("claimed_by")[: size + 1])
+    listed = after(user, filters, cursor).select_related("claimed_by")
+    found = list((listed.only(*only) if only else listed)[: size + 1])
     return Page(found[:size], cursor_of(found[size - 1], filters) if len(found) > size else None)
 
 
@@ -83,16 +94,9 @@ def after(user: User, filters: Filters, cursor: str = "") -> QuerySet[Pause]:
 
 def next_to_decide(user: User, filters: Filters, decided: Pause | None = None) -> Pause | None:
     """The first pause after `decided`, or else from the top, that waits for this person's verdict."""
-    signed = Signature.objects.filter(
-        email=user.email,
-        verdict__pause=OuterRef("id"),
-        verdict__revision=OuterRef("revision"),
-        verdict__void=False,
-    )
-    is_free = _unclaimed() | Q(claimed_by=user)
-    conditions = (access.decidable(user), is_free, Q(signatures_given=0) | ~Exists(signed), ~Q(offers=[]))
+    is_theirs = RawSQL(_AWAITS, [user.id, timezone.now(), user.email, user.email], BooleanField())
     for cursor in (cursor_of(decided, filters), "") if decided else ("",):
-        found = after(user, filters, cursor).filter(*conditions).exclude(requested_by=user.email)
+        found = after(user, filters, cursor).filter(access.decidable(user), is_theirs)
         if pause := found.only("thread_id").first():
             return pause
     return None

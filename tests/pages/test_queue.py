@@ -6,7 +6,7 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from reviews.models import Event, Heartbeat, Pause, Verdict
-from reviews.workflow import queue
+from reviews.workflow import claims, queue
 from tests.pages.visitor import Visitor
 
 
@@ -60,6 +60,18 @@ def test_a_verdict_leads_to_the_next_pause_that_this_person_can_decide(desk, as_
     first = fourth.press("#approve")
     assert first.heading == "First?"
     assert first.press("#approve").heading == "You have done all that you can"
+
+
+def test_the_next_pause_is_not_one_that_this_person_signed_or_asked_for(desk, ana, omar):
+    desk.configure("plain", signatures=[{"count": 2}])
+    signed, asked = desk.pause(), desk.pause(metadata={"requested_by": ana.email})
+    lapsed = desk.pause()
+    desk.decide(signed)
+    Pause.objects.filter(id=lapsed.id).update(claimed_by=omar, claimed_until=timezone.now())
+
+    assert queue.next_to_decide(ana, queue.Filters()) == lapsed
+    assert queue.next_to_decide(omar, queue.Filters()) == signed
+    assert queue.next_to_decide(omar, queue.Filters(), signed) == asked
 
 
 def test_a_verdict_keeps_to_the_filter(desk, as_ana):
@@ -127,6 +139,23 @@ def test_a_page_takes_as_many_queries_for_forty_pauses_as_for_five(desk, as_ana,
         counts.append(len(queries))
 
     assert counts[0] == counts[1] <= most
+
+
+@pytest.mark.parametrize("path", ["/", "/?show=due", "/?show=stale", "/?show=decided"])
+def test_no_row_takes_a_query_of_its_own_whatever_it_shows(
+    desk, as_ana, omar, django_assert_max_num_queries, path
+):
+    desk.configure("plain", signatures=[{"count": 2}], expire_after="3h")
+    signed, claimed, rejected = ask(desk, "Signed?", "Claimed?", "Rejected?")
+    desk.decide(signed)
+    desk.decide(rejected, "reject")
+    claims.claim(omar, claimed.id)
+    Pause.objects.update(stale_at=timezone.now())
+
+    with django_assert_max_num_queries(7):
+        rows = as_ana.get(path).one("#rows").text
+
+    assert "Rejected?" in rows if "decided" in path else omar.email in rows and "1 of 2 signatures" in rows
 
 
 def test_a_common_word_and_a_rare_one_find_the_same_way(desk, ana, monkeypatch):

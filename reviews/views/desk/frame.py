@@ -11,7 +11,7 @@ from django_htmx.http import push_url
 
 from reviews.models import Pause, User
 from reviews.views.desk.listing import SHOWS, Listing
-from reviews.views.desk.rows import rows
+from reviews.views.desk.rows import FIELDS, rows
 from reviews.views.desk.standing import Standing
 from reviews.views.given import signed_in, uuid_in
 from reviews.workflow import access, history, queue
@@ -32,7 +32,7 @@ class Frame:
 
     @cached_property
     def page(self) -> queue.Page:
-        return queue.page(self.user, self.listing.filters, self.listing.after)
+        return queue.page(self.user, self.listing.filters, self.listing.after, only=FIELDS)
 
     @cached_property
     def rows(self) -> str:
@@ -68,7 +68,7 @@ class Frame:
 
     @cached_property
     def receipt(self) -> Standing | None:
-        pause = access.pauses(self.user).filter(id=key).first() if (key := uuid_in(self.done)) else None
+        pause = access.find(self.user, uuid_in(self.done))
         return Standing(self.user, pause, self.listing) if pause else None
 
     @property

@@ -18,7 +18,7 @@ def inbox(request: HttpRequest) -> HttpResponse:
 @require_safe
 def live(request: HttpRequest) -> HttpResponse:
     """Everything but the payload, which is never swapped under its reader."""
-    user, pause_id = signed_in(request), uuid_in(request.GET.get("pause"))
-    pause = access.pauses(user).filter(id=pause_id).defer("search").first() if pause_id else None
+    user = signed_in(request)
+    pause = access.find(user, uuid_in(request.GET.get("pause")))
     standing = Standing(user, pause, Listing.of(request), request.GET.get("seen", "")) if pause else None
     return frame.show(request, "live", pause, standing=standing, on_inbox="inbox" in request.GET)

@@ -1,7 +1,7 @@
 """The queue as the address describes it. Every link and form on the desk carries it along."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import dataclass, fields, replace
 from typing import NamedTuple, Self
 from urllib.parse import urlencode
 
@@ -63,7 +63,7 @@ class Listing:
 
     @property
     def query(self) -> str:
-        return urlencode({name: text for name, text in asdict(self).items() if text})
+        return urlencode({f.name: text for f in fields(self) if (text := getattr(self, f.name))})
 
     @property
     def inbox_url(self) -> str:

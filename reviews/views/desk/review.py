@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from django.conf import settings
+from django.db.models import Q
 from django.db.models.functions import Length
 from django.utils.safestring import SafeString
 
@@ -120,8 +121,8 @@ class Review:
     @cached_property
     def siblings(self) -> list["Sibling"]:
         """The thread's open pauses and those of this step, if there is more than this one."""
-        in_thread = access.pauses(self.user).filter(thread_id=self.pause.thread_id)
-        found = in_thread.filter(status__in=OPEN) | in_thread.filter(checkpoint_id=self.pause.checkpoint_id)
+        is_current = Q(status__in=OPEN) | Q(checkpoint_id=self.pause.checkpoint_id)
+        found = access.pauses(self.user).filter(is_current, thread_id=self.pause.thread_id)
         pauses = list(found.only("thread_id", "preview", "status").order_by("paused_at", "id"))
         if len(pauses) == 1:
             return []

@@ -18,6 +18,11 @@ from reviews.workflow.links import thread_path
 from reviews.workflow.pauses import binding
 
 SOON = timedelta(hours=4)
+FIELDS = (
+    *("thread_id", "graph", "action", "preview", "status", "problem", "offers", "revision", "digest"),
+    *("content", "signatures_given", "signatures_needed", "claimed_by__email", "claimed_until"),
+    *("paused_at", "changed_at", "stale_at", "expires_at"),
+)
 
 Badge = tuple[str, str]  # its text and its tone
 

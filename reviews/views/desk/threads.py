@@ -1,6 +1,6 @@
 """The review page: one pause of a thread, read from the live checkpoint."""
 
-from django.db.models import Case, When
+from django.db.models.expressions import RawSQL
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
 
@@ -15,6 +15,8 @@ from reviews.views.desk.timeline import Timeline
 from reviews.views.given import signed_in, uuid_in
 from reviews.workflow import access, queue
 from reviews.workflow.watching import watch
+
+_DELIVERING_LAST = RawSQL("status = %s", [Status.DELIVERING])
 
 
 @require_safe
@@ -71,9 +73,8 @@ def show(
 
 def _chosen(user: User, thread_id: str, wanted: str | None) -> Pause | None:
     """The pause that the link names, else the first that needs someone, else the last that did."""
-    found = access.pauses(user).filter(thread_id=thread_id).select_related("claimed_by").defer("search")
-    if (pause_id := uuid_in(wanted)) and (named := found.filter(id=pause_id).first()):
+    if (named := access.find(user, uuid_in(wanted))) and named.thread_id == thread_id:
         return named
-    delivering_last = Case(When(status=Status.DELIVERING, then=1), default=0)
-    waiting = found.filter(status__in=OPEN).order_by(delivering_last, "paused_at", "id")
+    found = access.pauses(user).filter(thread_id=thread_id)
+    waiting = found.filter(status__in=OPEN).order_by(_DELIVERING_LAST, "paused_at", "id")
     return waiting.first() or found.order_by("-changed_at").first()
