@@ -18,5 +18,7 @@ def listen(host: str, port: int, options: str = "--port") -> socket.socket:
 
 def free_port(wanted: int = 0) -> int:
     """That port on loopback, or by default any, once it is known to be free."""
-    with listen(LOOPBACK, wanted) as probe:
+    with listen(LOOPBACK, wanted) as probe, socket.create_connection(probe.getsockname()):
+        # Closing first leaves the port in TIME_WAIT: a server can take it, but nobody gets it by chance.
+        probe.accept()[0].close()
         return int(probe.getsockname()[1])

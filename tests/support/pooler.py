@@ -37,7 +37,7 @@ def pgbouncer(database_url, directory):
 
     with subprocess.Popen([PGBOUNCER, "-q", *user, directory / "pgbouncer.ini"]) as pooler:
         try:
-            wait_until(answers, "PgBouncer", timeout=5)
+            wait_until(answers, "PgBouncer")
             yield url
         finally:
             pooler.kill()
