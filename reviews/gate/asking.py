@@ -22,14 +22,14 @@ def ask(task: Task, envelope: Envelope, draft: Any) -> Decision[Any]:
         )
     question = first = envelope.value()
     while True:  # pausedesk: ignore[retry]
-        if envelope.call:
+        if task.tool_call_id:
             answer = task.ask(question, lambda answer: _is_for_call(answer, envelope))
         else:
             answer = interrupt(question)
         try:
             reply = read_reply(answer, envelope.action)
             _refuse_replay(task, reply)
-            return _decision(reply, envelope, draft)
+            return _decision(reply, envelope, draft, in_tool=bool(task.tool_call_id))
         except Unusable as reason:
             # Raising would block the thread, because LangGraph keeps the answer and gives it again.
             again = f"Asked again, because the last answer could not be used: {reason}."
@@ -50,7 +50,7 @@ def _refuse_replay(task: Task, reply: Reply) -> None:
         task.shared.verdicts.add(reply.verdict_id)
 
 
-def _decision(reply: Reply, envelope: Envelope, draft: Any) -> Decision[Any]:
+def _decision(reply: Reply, envelope: Envelope, draft: Any, *, in_tool: bool) -> Decision[Any]:
     edited = reply.verdict == "edit"
     if edited and envelope.editable in (False, []):
         raise Unusable("this action cannot be edited")
@@ -65,5 +65,5 @@ def _decision(reply: Reply, envelope: Envelope, draft: Any) -> Decision[Any]:
         verdict_id=reply.verdict_id,
         decided_at=reply.decided_at,
         _payload=None if reply.verdict == "reject" else rebuild(reply.payload, draft, edited=edited),
-        _in_tool=envelope.call is not None,
+        _in_tool=in_tool,
     )

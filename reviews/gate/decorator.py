@@ -46,7 +46,7 @@ def once(function: Callable[..., Any] | None = None, /, **settings: Unpack[Setti
     """Run a side effect once per thread and arguments. A repeat returns the recorded result.
 
     approval    pause for review first, and run only with the approved arguments
-    name        what calls are recorded and reviewed under
+    name        what calls are recorded under; its part after the last dot is the action
     key         a function of the same arguments, whose result tells equal calls apart
     ignore      parameters that are no part of the call, such as a client or `self`
     not_run_on  exceptions which prove that nothing happened; after any other, the call is in doubt
@@ -75,10 +75,12 @@ def _effect(function: Callable[..., Any], settings: Settings) -> Effect:
     wording = {name: text for name, text in settings.items() if name in Wording.__optional_keys__}
     if wording and not settings.get("approval"):
         raise TypeError(f"@once was given {', '.join(wording)}, but asks nobody without approval=True.")
+    name = settings.get("name") or default_name(function)
     return Effect(
         function=function,
-        name=settings.get("name") or default_name(function),
-        action=settings.get("name") or function.__name__,
+        name=name,
+        # So that spelling out the default name changes neither the action nor the rules that config gives it.
+        action=name.rpartition(".")[2],
         parameters=Parameters(function, settings.get("ignore", ())),
         approval=settings.get("approval", False),
         key=settings.get("key"),

@@ -1,27 +1,48 @@
 """What makes two calls the same call: the thread, the function's name and its arguments."""
 
 import inspect
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from types import CodeType
 from typing import Any, get_args
 
+_VARIADIC = [inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD]
 _named: dict[str, CodeType] = {}
 
 
 def default_name(function: Callable[..., Any]) -> str:
     """The file's name and the function's. The module's name would differ between application and worker."""
-    code = inspect.unwrap(function).__code__
+    function = inspect.unwrap(function)
+    if _hides_another(function):
+        raise TypeError(
+            f"@once was given {function.__qualname__}, which hides the name and parameters of the function "
+            "that it wraps. Use functools.wraps in that decorator, or put @once below it."
+        )
+    code = function.__code__
     path = Path(code.co_filename)
     name = f"{path.parent.name if path.stem == '__init__' else path.stem}.{function.__qualname__}"
     other = _named.setdefault(name, code)
-    if other.co_filename != code.co_filename and other != code:
+    # Other code under the same name in the same file is a reload, unless it is a lambda.
+    if other != code and (other.co_filename != code.co_filename or code.co_name == "<lambda>"):
+        places = " and ".join(f"{each.co_filename}:{each.co_firstlineno}" for each in (other, code))
         raise ValueError(
-            f"Two @once functions are named {name}, in {other.co_filename} and {code.co_filename}. "
-            "Give one a name of its own: @once(name=...)."
+            f"Two @once functions are named {name}, in {places}. Give one a name of its own: @once(name=...)."
         )
     return name
+
+
+def _hides_another(function: Callable[..., Any]) -> bool:
+    """A decorator's bare `wrapper(*args, **kwargs)`, which has one name whatever it wraps."""
+    kinds = [each.kind for each in inspect.signature(function).parameters.values()]
+    return kinds == _VARIADIC and any(map(inspect.isfunction, _closure(function)))
+
+
+def _closure(function: Callable[..., Any]) -> Iterator[object]:
+    for cell in function.__closure__ or ():
+        with suppress(ValueError):  # Not assigned yet.
+            yield cell.cell_contents
 
 
 class Parameters:
@@ -45,6 +66,13 @@ class Parameters:
             for name, value in bound.arguments.items()
             if name not in self._left_out and not _is_context(name, value)
         }
+
+    def default(self, name: str) -> object:
+        """What the parameter holds when the caller leaves it out, or `inspect.Parameter.empty`."""
+        parameter = self._signature.parameters[name]
+        if parameter.kind in _VARIADIC:
+            return {} if parameter.kind is parameter.VAR_KEYWORD else ()
+        return parameter.default
 
     @cached_property
     def _left_out(self) -> set[str]:

@@ -11,6 +11,11 @@ from reviews.gate.replies import Unusable, alike, problems
 from reviews.runtime.reader import plain
 
 
+def has_class(value: object) -> bool:
+    """Whether it is of an author's class, which its plain form leaves out."""
+    return isinstance(value, BaseModel | Enum) or dataclasses.is_dataclass(value) or hasattr(value, "_fields")
+
+
 def rebuild(reviewed: Any, draft: Any, *, edited: bool = False) -> Any:
     """The values are all `reviewed`'s. `draft`, the payload that the node has now, lends only its types."""
 
@@ -19,7 +24,7 @@ def rebuild(reviewed: Any, draft: Any, *, edited: bool = False) -> Any:
 
     if draft is None or type(draft) in (str, int, float, bool):
         return reviewed
-    if isinstance(draft, BaseModel | Enum) or dataclasses.is_dataclass(draft) or hasattr(draft, "_fields"):
+    if has_class(draft):
         return draft if alike(draft, reviewed) else _instance(type(draft), reviewed, edited)
     if isinstance(draft, dict) and isinstance(reviewed, dict):
         return {key: part(item, draft.get(key)) for key, item in reviewed.items()}

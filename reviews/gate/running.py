@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import Iterator
+from inspect import Parameter
 from typing import Any
 from uuid import UUID
 
@@ -12,8 +13,9 @@ from reviews.gate import ledger
 from reviews.gate.asking import ask
 from reviews.gate.decorator import Effect
 from reviews.gate.envelope import Envelope
-from reviews.gate.errors import ArgumentsChanged, StillRunning
+from reviews.gate.errors import ArgumentsChanged, GateError, StillRunning
 from reviews.gate.ledger import Call, Claim, Recorded
+from reviews.gate.rebuilding import has_class
 from reviews.gate.replies import alike, is_about
 from reviews.gate.scope import author_keys, running, running_key
 from reviews.gate.tools import readdress
@@ -29,9 +31,13 @@ class Run:
         arguments = effect.parameters.arguments(args, kwargs)
         self._arguments = {name: self._plain(name, value) for name, value in arguments.items()}
         keys = [*author_keys.get(), effect.key(*args, **kwargs) if effect.key else None]
-        # A call made by another @once function belongs to that one's call.
-        identity = [self._task.thread_id, running_key.get(), effect.name, self._arguments, plain(keys)]
+        # Without defaults, so that a function can gain a parameter and still know its earlier calls.
+        given = {name: value for name, value in self._arguments.items() if not self._is_default(name)}
+        # A stored format. A call made by another @once function belongs to that one's call.
+        identity = [self._task.thread_id, running_key.get(), effect.name, given, plain(keys)]
         self._call = Call(UUID(digest(identity)[:32], version=4), self._task.thread_id, effect.name)
+        self._asker = self._task.tool_call_id or str(self._call.key)
+        self._classes = {name: type(value).__name__ for name, value in arguments.items() if has_class(value)}
 
     def run(self) -> Any:
         if self._effect.approval and (self._is_answered() or not ledger.is_recorded(self._call)):
@@ -110,12 +116,12 @@ class Run:
         return any(
             is_about(answer, self._effect.action, self._arguments)
             and answer.get("verdict_id") not in [*task.shared.verdicts]
-            and (not task.tool_call_id or answer.get("call", task.tool_call_id) == task.tool_call_id)
+            and answer.get("call", self._asker) == self._asker
             for answer in task.answers
         )
 
     def _get_approval(self) -> None:
-        effect, call = self._effect, self._task.tool_call_id
+        effect, call = self._effect, self._asker
         given = {"action": effect.action, "payload": self._arguments, "editable": False, "call": call}
         approved = ask(self._task, Envelope.model_validate(given | effect.wording), None).payload
         if not alike(approved, self._arguments):
@@ -137,6 +143,13 @@ class Run:
             f"{self._call.thread_id!r}, and has not finished in {self._effect.wait} s. It was not run again."
         )
 
+    def _is_default(self, name: str) -> bool:
+        default = self._effect.parameters.default(name)
+        try:
+            return default is not Parameter.empty and alike(self._arguments[name], default)
+        except (TypeError, ValueError):  # A sentinel, which no checkpoint could hold.
+            return False
+
     def _plain(self, name: str, value: object) -> object:
         try:
             return plain(value)
@@ -149,7 +162,15 @@ class Run:
     def _recorded(self, found: Recorded) -> Any:
         if found.stored is None:
             return None
-        result, was_tuple, first_call_id = self._task.serializer.loads_typed(found.stored)
+        result, was_tuple, first_call_id, classes = self._task.serializer.loads_typed(found.stored)
+        # Not in the key, where a class that was renamed, or restored as a dict, would repeat the effect.
+        for name, kind in self._classes.items():
+            if classes.get(name, kind) != kind:
+                raise GateError(
+                    f"{self._effect.action} was not run: it has run in this thread with the same values, but "
+                    f"{name} was a {classes[name]} and is now a {kind}. "
+                    "If these are two calls, tell them apart with keyed() or key=."
+                )
         if call_id := self._task.tool_call_id:
             readdress(result, first_call_id, call_id)
         return tuple(result) if was_tuple else result
@@ -158,7 +179,7 @@ class Run:
         try:
             # The serializer makes a list of a tuple, and a tool with an artifact must return a tuple.
             stored = self._task.serializer.dumps_typed(
-                [result, type(result) is tuple, self._task.tool_call_id]
+                [result, type(result) is tuple, self._task.tool_call_id, self._classes]
             )
         except Exception as error:
             claim.fail(f"{type(error).__name__} after it ran, as its result could not be stored")

@@ -1,9 +1,10 @@
 import asyncio
+from unittest.mock import ANY
 
 import pytest
 from langgraph.types import Command
 
-from reviews.gate import ArgumentsChanged, Rejected, once, review
+from reviews.gate import ArgumentsChanged, Rejected, keyed, once, review
 from tests.gate.graphs import THREAD, answer, graph_of, pause_of, verdict_on
 
 ALICE = {"amount": 10, "payee": "alice"}
@@ -32,7 +33,7 @@ def graph(pay, saver):
 def test_it_runs_after_the_yes_and_nobody_is_asked_about_a_repeat(graph, paid):
     paused = graph.invoke(ALICE, THREAD)
     expected = {"pausedesk": 1, "action": "pay", "payload": ALICE, "editable": False, "button": "Pay"}
-    assert (pause_of(paused).value, paid) == (expected, [])
+    assert (pause_of(paused).value, paid) == (expected | {"call": ANY}, [])
     assert graph.invoke(answer(paused), THREAD)["result"] == "receipt"
     assert "__interrupt__" not in graph.invoke(ALICE, THREAD)
     assert paid == [(10, "alice")]
@@ -95,3 +96,15 @@ def test_nobody_approves_a_second_payment_that_would_not_run(pay, paid):
     graph = graph_of(lambda state: {"result": [pay(1, "a"), pay(1, "a")]})
     assert graph.invoke(answer(graph.invoke({}, THREAD)), THREAD) == {"result": ["receipt", "receipt"]}
     assert paid == [(1, "a")]
+
+
+def test_a_call_that_has_run_leaves_the_verdict_to_its_keyed_twin(pay, paid, saver):
+    def instalments(state):
+        for number in range(state["amount"]):
+            with keyed(number):
+                pay(10, "alice")
+
+    graph = graph_of(instalments, saver)
+    for due in (1, 2):
+        assert "__interrupt__" not in graph.invoke(answer(graph.invoke({"amount": due}, THREAD)), THREAD)
+        assert len(paid) == due

@@ -209,7 +209,7 @@ def test_an_argument_that_cannot_be_compared_is_named_and_can_be_ignored():
     ],
 )
 def test_a_function_that_cannot_be_recorded_says_why_and_is_not_run_again(body, message):
-    send = once(lambda: body())
+    send = once(name="send")(lambda: body())
     with pytest.raises((TypeError, RuntimeError), match=message):
         run(send)
     with pytest.raises(InDoubt):
