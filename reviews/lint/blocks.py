@@ -7,6 +7,7 @@ from reviews.lint.findings import Rule
 from reviews.lint.source import Function, dotted, own_nodes, words
 
 Report = tuple[ast.stmt | ast.expr | ast.ExceptHandler, Rule, str]
+Loop = ast.While | ast.For | ast.AsyncFor
 
 _CATCHES_PAUSE = {"Exception", "BaseException", "GraphBubbleUp", "GraphInterrupt"}
 _RETRY_WORDS = {"attempt", "attempts", "retry", "retries", "tries", "retrying"}
@@ -14,8 +15,10 @@ _RETRY_DECORATORS = {"tenacity.retry", "backoff.on_exception", "retry.retry", "r
 _REPLAYS = "Each resume replays every earlier round, and all that was done in it."
 
 
-def around(function: Function, pause: ast.Call, what: str) -> Iterator[Report]:
-    """`what` names the pause in a sentence."""
+def around(function: Function, pause: ast.Call, what: str, *, takes_turns: bool) -> Iterator[Report]:
+    """`what` names the pause in a sentence. Calls that take turns are safe to gather."""
+    # An entrypoint has no edges to loop by, and its tasks are not run again.
+    may_loop = "langgraph.func.entrypoint" in map(function.source.full_name, function.decorators)
     parents = {child: node for node in ast.walk(function.node) for child in ast.iter_child_nodes(node)}
     child: ast.AST = pause
     while child is not function.node:
@@ -24,9 +27,9 @@ def around(function: Function, pause: ast.Call, what: str) -> Iterator[Report]:
             yield from _swallowing_try(block, function, what)
         elif isinstance(block, ast.With) and any(_suppresses(item, function) for item in block.items):
             yield block, "swallow", f"suppress() swallows the exception by which {what} pauses the graph."
-        elif isinstance(block, ast.While | ast.For | ast.AsyncFor) and _retries(block, child, pause):
+        elif isinstance(block, Loop) and not may_loop and _retries(block, child, pause):
             yield block, "retry", f"This loop asks again with {what}. {_REPLAYS}"
-        elif isinstance(block, ast.Call) and _races(block, child, function):
+        elif isinstance(block, ast.Call) and not takes_turns and _races(block, child, function):
             yield block, "order", f"{what} runs alongside other calls, and answers are handed out by arrival."
         child = block
     for decorator in function.decorators:
@@ -72,9 +75,12 @@ def _suppresses(item: ast.withitem, function: Function) -> bool:
     )
 
 
-def _retries(loop: ast.While | ast.For | ast.AsyncFor, child: ast.AST, pause: ast.Call) -> bool:
+def _retries(loop: Loop, child: ast.AST, pause: ast.Call) -> bool:
     """Whether the loop repeats one question, rather than going through a list of them."""
     if child in loop.orelse or (child is not getattr(loop, "test", None) and child not in loop.body):
+        return False
+    called = {dotted(node).rpartition(".")[2] for node in own_nodes(loop) if isinstance(node, ast.Call)}
+    if called & {"pop", "popleft", "next"} or not (isinstance(loop, ast.While) or _counts(loop.iter)):
         return False
     head = [loop.test] if isinstance(loop, ast.While) else [loop.target, loop.iter]
     names = {node.id for part in head for node in ast.walk(part) if isinstance(node, ast.Name)}
@@ -84,6 +90,10 @@ def _retries(loop: ast.While | ast.For | ast.AsyncFor, child: ast.AST, pause: as
     if not isinstance(loop, ast.While):
         return names == {"_", "range"} and leaves
     return child is loop.test or isinstance(loop.test, ast.Constant) or bool(names & _answers(loop, pause))
+
+
+def _counts(rounds: ast.expr) -> bool:
+    return dotted(rounds).endswith(("range", "count", "Retrying"))
 
 
 def _answers(loop: ast.While, pause: ast.Call) -> set[str]:

@@ -31,7 +31,8 @@ _VERBS_WITH_OBJECT = _VERBS | {"create", "insert", "post", "place", "submit", "b
 _VERBS_WITH_OBJECT |= {"execute", "process", "append", "email"}
 _OBJECTS = {"payment", "charge", "refund", "transfer", "money", "funds", "order", "trade", "purchase"}
 _OBJECTS |= {"invoice", "ticket", "issue", "booking", "flight", "hotel", "sms", "slack", "tweet", "webhook"}
-_OBJECTS |= {"customer", "user", "manager", "approver", "reviewer", "team", "vendor"}
+_PEOPLE = {"customer", "user", "manager", "approver", "reviewer", "team", "vendor"}
+_OBJECTS |= _PEOPLE
 # These build a value in memory about as often as they store one.
 _AMBIGUOUS = {"email", "mail", "notification", "alert", "record", "row", "post", "article", "comment", "card"}
 _PROGRESS = {"event", "events", "progress", "status", "stream", "ui", "update", "log", "token", "chunk"}
@@ -39,12 +40,15 @@ _PROGRESS |= {"typing", "json", "text", "bytes", "heartbeat", "request", "prompt
 _PROGRESS |= {"time", "date", "at", "button", "args", "payload", "preview", "summary"}
 _METHODS = re.compile(
     r".*\.(sendmail|chat_postMessage|insert_one|insert_many|objects\.a?(bulk_)?create)|stripe\..*\.create"
-    r"|(.*\.)?(db|session|db_session)\.(add|add_all|insert)"
+    r"|(.*\.)?db\.insert"
 )
 _HTTP_POST = re.compile(r"(.*[._])?(requests|httpx|client|session|http)\.post")
+_WRITING_SQL = re.compile(r"\binsert\s+into\b|\bset\s+(\w+)\s*=\s*\1\s*[-+]", re.I)
 _REPEATABLE = re.compile(r"idempoten|upsert|on\s+conflict|on\s+duplicate|not\s+exists|dry_run=True", re.I)
 _READING_POST = re.compile(
-    r"search|query|graphql|token|embed|completion|chat|preview|quote|valid|check", re.I
+    r"search|query|graphql|token|embed|completion|chat|preview|quote|valid|check"
+    r"|score|lookup|generate|predict|classif|analy[sz]e|extract|translate|rerank",
+    re.I,
 )
 
 
@@ -68,6 +72,15 @@ def is_recorded(function: Function) -> bool:
     """Whether a repeated call returns the first one's result."""
     names = {function.source.full_name(each) for each in function.decorators}
     return bool(names & _RECORDING)
+
+
+def is_keyed_by_arguments(function: Function) -> bool:
+    """Whether other arguments make another call. A @task is known by its place instead."""
+    return any(
+        function.source.full_name(each) == "reviews.gate.once"
+        and not (isinstance(each, ast.Call) and _has(each, "ignore"))
+        for each in function.decorators
+    )
 
 
 def asks_approval(function: Function) -> bool:
@@ -100,10 +113,14 @@ def varying(call: ast.Call, source: Source) -> str | None:
         parts = [each for each in ast.walk(made) if isinstance(each, ast.Name | ast.Attribute)]
         if any(_MODEL_MAKER.search(dotted(each)) for each in parts) or _MODEL_WORDS & set(words(owner)):
             return "a model call"
-        # prompt | llm
-        if isinstance(made, ast.BinOp) and any(_MODEL_WORDS & set(words(dotted(each))) for each in parts):
+        if _is_built_on(made) and any(_MODEL_WORDS & set(words(dotted(each))) for each in parts):
             return "a model call"
     return "a model call" if name in ("llm", "call_llm", "ask_llm", "call_model") else None
+
+
+def _is_built_on(made: ast.expr) -> bool:
+    """`prompt | llm`, or `llm.bind_tools(...)`."""
+    return isinstance(made, ast.BinOp) or dotted(made).endswith((".with_structured_output", ".bind_tools"))
 
 
 def is_unordered(node: ast.expr, source: Source) -> bool:
@@ -113,8 +130,10 @@ def is_unordered(node: ast.expr, source: Source) -> bool:
 
 
 def is_effect(call: ast.Call, caller: Function, callee: Function | None) -> bool:
-    name = caller.source.full_name(call.func)
-    return _looks_like_effect(call, name, caller, callee) and not _REPEATABLE.search(ast.unparse(call))
+    if not _looks_like_effect(call, caller.source.full_name(call.func), caller, callee):
+        return False
+    options = [caller.source.assigned.get(dotted(each.value), each) for each in call.keywords]
+    return not any(_REPEATABLE.search(ast.unparse(each)) for each in (call, *options))
 
 
 def _looks_like_effect(call: ast.Call, name: str, caller: Function, callee: Function | None) -> bool:
@@ -124,14 +143,19 @@ def _looks_like_effect(call: ast.Call, name: str, caller: Function, callee: Func
     if _HTTP_POST.fullmatch(name):
         return not (call.args and _READING_POST.search(ast.unparse(call.args[0])))
     if method in ("execute", "executemany") and call.args:
-        return bool(re.search(r"\binsert\s+into\b", ast.unparse(call.args[0]), re.I))
+        return bool(_WRITING_SQL.search(ast.unparse(call.args[0])))
+    if method == "commit":  # What was only added is rolled back by the pause.
+        added = (f"{dotted(call).rpartition('.')[0]}.{verb}" for verb in ("add", "add_all"))
+        return any(caller.calls(each, before=call) for each in added)
     if method == "open":
         modes = [*call.args[0 if owner else 1 :][:1], *(k.value for k in call.keywords if k.arg == "mode")]
         return any(re.fullmatch(r"'a[bt+]*'", ast.unparse(mode)) for mode in modes)
     if method == "append":
         shared = owner in caller.source.assigned and owner not in caller.local_names
         return shared and bool({"sent", "outbox", "payments", "charges"} & set(words(owner)))
-    if method in ("invoke", "ainvoke"):
+    if ast.unparse(call).endswith((".send(None)", ".notify()", ".notify_all()")):
+        return False  # A generator, or a threading.Condition.
+    if method in ("invoke", "ainvoke", "delay", "apply_async"):
         owner, _, method = owner.rpartition(".")
     if method.lstrip("_")[:1].isupper() or {"chat", "llm", "model", "ws", "websocket"} & set(words(owner)):
         return False
@@ -140,12 +164,15 @@ def _looks_like_effect(call: ast.Call, name: str, caller: Function, callee: Func
 
 def _names_effect(parts: list[str]) -> bool:
     parts = [part for part in parts if part not in ("async", "sync", "tool")]
-    if not parts or _PROGRESS & set(parts[1:]):
+    if not parts:
         return False
     verb, last = parts[0], parts[-1]
+    if _PROGRESS & set(parts[1:]):
+        return verb == "send" and (last in ("email", "mail", "sms") or "approval" in parts)
     if verb in ("send", "notify") or (len(parts) == 1 and verb in _VERBS):
         return True
     objects = _OBJECTS if verb in ("create", "make", "process", "append") else _OBJECTS | _AMBIGUOUS
+    objects = objects - _PEOPLE if verb in ("make", "process", "append") else objects
     return len(parts) > 1 and verb in _VERBS_WITH_OBJECT and bool({last, last.removesuffix("s")} & objects)
 
 

@@ -1,6 +1,7 @@
 """The rules that depend on what ran before a pause. Helpers are followed into their own bodies."""
 
 import ast
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from reviews.lint import calls
@@ -44,10 +45,25 @@ def _tool_or_function(call: ast.Call) -> ast.expr:
     return call.func
 
 
+def _reads_payload(nodes: Iterable[ast.AST]) -> bool:
+    return any(isinstance(node, ast.Attribute) and node.attr == "payload" for node in nodes)
+
+
+def _repeat(done: Done, what: str) -> Report:
+    name = called(done.call)
+    if done.varies:
+        return (
+            done.call,
+            "drift",
+            f"{name} is given {done.varies} before {what}, so @once sees a new call on each resume.",
+        )
+    return done.call, "effect", f"{name} runs before {what}, so it runs again on each resume."
+
+
 class Check(Flow):
     def __init__(self, function: Function, summaries: dict[Function, Summary], depth: int = 0) -> None:
         super().__init__(function)
-        self.reports: list[tuple[Report, ast.Call]] = []
+        self.reports: list[tuple[Report, ast.expr]] = []
         self._summaries, self._depth = summaries, depth
         self._pauses: dict[ast.Call, Pausing] = {}
         self._acts = False
@@ -56,14 +72,22 @@ class Check(Flow):
     def on_call(self, call: ast.Call, given: Origin | None) -> Origin | None:
         source = self.function.source
         if kind := calls.pausing(call, source):
-            self._pause(call, kind, given)
+            # Only review()'s payload comes back as it was reviewed.
+            self._pause(call, kind, self._peek(call.args[1]) if kind == "review" and call.args[1:] else given)
             return None
         if calls.is_wrapped(call, source):
             return None
+        if source.full_name(call.func) == "reviews.gate.keyed":
+            self._keyed_by(call, given)
         callee = source.resolve(_tool_or_function(call), self.function)
         if callee and calls.is_recorded(callee):
             if calls.asks_approval(callee):
-                self._pause(call, "approval", given)
+                self._pause(call, "approval", given, takes_turns=True)
+            elif calls.is_keyed_by_arguments(callee):
+                self._check_draft(call, given)
+                self._keyed_by(call, given)
+            elif kind := self._summary(callee).pauses:  # A @task, which has answers of its own.
+                self._pause(call, kind, given, takes_turns=True)
             return None
         summary = self._summary(callee) if callee else Summary()
         if summary.pauses:
@@ -80,6 +104,11 @@ class Check(Flow):
             return origin
         return given
 
+    def on_return(self, statement: ast.Return, given: Origin | None) -> None:
+        if statement.value and given in self.facts.reviewed and not _reads_payload(self.function.nodes):
+            reason = f"This returns {given}, made anew on resume, rather than the reviewed payload."
+            self.reports.append(((statement.value, "drift", reason), statement.value))
+
     def _summary(self, function: Function) -> Summary:
         if function not in self._summaries and self._depth < _HELPER_DEPTH:
             self._summaries[function] = Summary()  # Ends recursion.
@@ -88,10 +117,19 @@ class Check(Flow):
             self._summaries[function] = Summary(pauses, inner._acts, inner.returns)
         return self._summaries.get(function, Summary())
 
-    def _effect(self, call: ast.Call, given: Origin | None) -> None:
-        if given in self.facts.reviewed:
+    def _check_draft(self, call: ast.Call, given: Origin | None) -> None:
+        # A node that acts on the payload elsewhere may still mention its draft, as in a rejection's notice.
+        acts_elsewhere = _reads_payload(self.function.nodes) and not _reads_payload(ast.walk(call))
+        if given in self.facts.reviewed and not acts_elsewhere:
             reason = f"{called(call)} uses {given}, made anew on resume, rather than the reviewed payload."
             self.reports.append(((call, "drift", reason), call))
+
+    def _keyed_by(self, call: ast.Call, given: Origin | None) -> None:
+        if given:
+            self.facts.effects[call] = Done(call, tuple(branch.node for branch in self.branches), given)
+
+    def _effect(self, call: ast.Call, given: Origin | None) -> None:
+        self._check_draft(call, given)
         # A look at the outside world first is how an author makes an effect safe to repeat.
         if any(branch.looks_up for branch in self.branches) and not self._pauses:
             return
@@ -105,18 +143,20 @@ class Check(Flow):
             for node in own_nodes(self.function.node)
         )
 
-    def _pause(self, call: ast.Call, kind: Pausing, given: Origin | None) -> None:
+    def _pause(
+        self, call: ast.Call, kind: Pausing, given: Origin | None, *, takes_turns: bool = False
+    ) -> None:
         what = f"{called(call)} on line {call.lineno}"
         reports = [*self._repeated(what), *self._varying(call, kind, given, what)]
         if call not in self._pauses:
-            reports += around(self.function, call, what)
+            reports += around(self.function, call, what, takes_turns=takes_turns)
         self._pauses[call] = kind
         self.reports += [(report, call) for report in reports]
 
     def _repeated(self, what: str) -> list[Report]:
         here = {branch.node for branch in self.branches}
         return [
-            (done.call, "effect", f"{called(done.call)} runs before {what}, so it runs again on each resume.")
+            _repeat(done, what)
             for done in self.facts.effects.values()
             # Where each has a condition of its own, the two may exclude each other.
             if here <= set(done.branches) or set(done.branches) <= here or self._share_loop(done)
@@ -135,9 +175,11 @@ class Check(Flow):
             if branch.unordered:
                 reason = f"The order of this loop can differ on resume, so {what} can get another's answer."
                 return [(branch.head, "order", reason)]
-            if branch.origin:
-                reason = f"Whether {what} is reached depends on {branch.origin}, so a resume can skip it."
-                return [(branch.head, "order", reason)]
+        conditions = {branch.head: branch.origin for branch in self.branches if branch.origin}
+        for test, origin in (conditions | self.facts.exits).items():
+            return [
+                (test, "order", f"Whether {what} is reached depends on {origin}, so a resume can skip it.")
+            ]
         return []
 
     def _check_pool(self, call: ast.Call) -> None:

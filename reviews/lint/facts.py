@@ -26,6 +26,7 @@ class Done:
 
     call: ast.Call
     branches: tuple[ast.AST, ...]
+    varies: Origin | None = None  # What makes it another call each time, though it is a @once function.
 
 
 @dataclass
@@ -35,6 +36,7 @@ class Facts:
     unordered: set[Place] = field(default_factory=set)
     looked_up: set[Place] = field(default_factory=set)
     reviewed: set[Origin] = field(default_factory=set)
+    exits: dict[ast.expr, Origin] = field(default_factory=dict)  # Varying conditions of early returns.
     reachable: bool = True
 
     def copy(self) -> "Facts":
@@ -63,6 +65,7 @@ def merged(ways: list[Facts]) -> Facts:
             joined.unordered |= way.unordered
             joined.looked_up |= way.looked_up
             joined.reviewed |= way.reviewed
+            joined.exits |= way.exits
     return joined
 
 

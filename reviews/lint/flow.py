@@ -1,12 +1,13 @@
 """Follows a function's statements in order, keeping track of what has happened on the way to each call."""
 
 import ast
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
 from reviews.lint.calls import is_unordered
-from reviews.lint.facts import Facts, Origin, merged, place_of
+from reviews.lint.facts import Facts, Origin, Place, merged, place_of
 from reviews.lint.source import Function, dotted
 
 Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
@@ -33,9 +34,13 @@ class Flow:
         self.returns: Origin | None = None
         self._breaks: list[Facts] = []
         self._continues: list[Facts] = []
+        self._set_in: dict[ast.AST | None, set[Place]] = {}
 
     def on_call(self, call: ast.Call, given: Origin | None) -> Origin | None:
         """Told of each call and of what varies in its arguments; answers with what varies in its result."""
+        raise NotImplementedError
+
+    def on_return(self, statement: ast.Return, given: Origin | None) -> None:
         raise NotImplementedError
 
     def walk(self) -> None:
@@ -60,8 +65,11 @@ class Flow:
                 self._assign([node.target], value, self.value(value))
             case ast.AugAssign():
                 self._assign([node.target], node.value, self.value(node.value) or self.value(node.target))
+            case ast.Delete():
+                for place in filter(None, map(place_of, node.targets)):
+                    self.facts.forget(place)
             case ast.If():
-                self._either(node.test, [node.body, node.orelse])
+                self._if(node)
             case ast.Match():
                 self._either(node.subject, [*(case.body for case in node.cases), []])
             case ast.For() | ast.AsyncFor() | ast.While():
@@ -79,6 +87,7 @@ class Flow:
         origin = self._children(node)
         if isinstance(node, ast.Return):
             self.returns = self.returns or origin
+            self.on_return(node, origin)
         elif isinstance(node, ast.Break | ast.Continue):
             (self._breaks if isinstance(node, ast.Break) else self._continues).append(self.facts)
         if isinstance(node, ast.Return | ast.Raise | ast.Break | ast.Continue):
@@ -93,12 +102,33 @@ class Flow:
                     item = value.elts[index] if isinstance(value, ast.Tuple) and paired else value
                     self._assign([part], item, self.value(item) if paired else origin)
             elif place := place_of(target):
+                self._set_in.setdefault(self.branches[-1].node if self.branches else None, set()).add(place)
                 self.facts.forget(place)
-                self.facts.varying |= {place: origin} if origin else {}
+                self.facts.varying |= self._varying_parts(place, value, origin) if origin else {}
                 self.facts.unordered |= {place} if unordered else set()
                 self.facts.looked_up |= {place} if looked_up else set()
 
-    def _either(self, test: ast.expr, bodies: list[list[ast.stmt]]) -> None:
+    def _varying_parts(self, place: Place, value: ast.expr, origin: Origin) -> dict[Place, Origin]:
+        """Of a dict that is written out, only the entries that vary."""
+        if not (isinstance(value, ast.Dict) and all(isinstance(key, ast.Constant) for key in value.keys)):
+            return {place: origin}
+        entries = zip(value.keys, map(self._peek, value.values), strict=True)
+        return {(*place, str(ast.literal_eval(key))): why for key, why in entries if key and why}
+
+    def _if(self, node: ast.If) -> None:
+        origin = self._either(node.test, [node.body, node.orelse])
+        if not isinstance(node.body[-1], ast.Return):
+            return
+        # A guard against an empty draft is no choice between two ways.
+        if origin and not re.fullmatch(r"not \w+|\w+ is None", ast.unparse(node.test)):
+            self.facts.exits[node.test] = origin
+        # An effect whose own branch set the flag that is tested here leaves by this return.
+        flag = place_of(node.test)
+        for call, done in list(self.facts.effects.items()):
+            if done.branches and flag in self._set_in.get(done.branches[-1], ()):
+                del self.facts.effects[call]
+
+    def _either(self, test: ast.expr, bodies: list[list[ast.stmt]]) -> Origin | None:
         origin, before, ends = self.value(test), self.facts, []
         for body in bodies:
             self.facts = before.copy()
@@ -106,6 +136,7 @@ class Flow:
                 self._block(body)
             ends.append(self.facts)
         self.facts = merged(ends)
+        return origin
 
     def _loop(self, node: ast.For | ast.AsyncFor | ast.While) -> None:
         head = node.test if isinstance(node, ast.While) else node.iter
@@ -154,6 +185,10 @@ class Flow:
             case ast.IfExp():
                 self._either(node.test, [[ast.Expr(node.body)], [ast.Expr(node.orelse)]])
                 return self._peek(node.body) or self._peek(node.orelse)
+            case ast.BoolOp(op=ast.Or(), values=[first, ast.Call() as otherwise]):
+                origin = self.value(first)
+                with self._under(Branch(otherwise, first, origin, looks_up=self._looks_up(first))):
+                    return self.value(otherwise) or origin
             case ast.ListComp() | ast.SetComp() | ast.DictComp() | ast.GeneratorExp():
                 return self._comprehension(node, node.generators)
         if place := place_of(node):
@@ -197,7 +232,10 @@ class Flow:
             return any(map(self._is_unordered, node.args))
         if isinstance(node, ast.BinOp):
             return self._is_unordered(node.left) or self._is_unordered(node.right)
-        return place_of(node) in self.facts.unordered or is_unordered(node, self.function.source)
+        source = self.function.source
+        if isinstance(node, ast.Name) and node.id.isupper():  # A constant of the module.
+            node = source.assigned.get(node.id, node)
+        return place_of(node) in self.facts.unordered or is_unordered(node, source)
 
     def _looks_up(self, node: ast.expr) -> bool:
         """Whether it may consult the world outside, as a check for "already done" would."""

@@ -56,6 +56,10 @@ class Function:
     def nodes(self) -> list[ast.AST]:
         return list(own_nodes(self.node))
 
+    def calls(self, name: str, before: ast.Call) -> bool:
+        found = (node for node in self.nodes if isinstance(node, ast.Call) and dotted(node) == name)
+        return any(node.lineno < before.lineno for node in found)
+
     @cached_property
     def local_names(self) -> set[str]:
         return {

@@ -12,9 +12,9 @@ import asyncio, contextlib, os, random, time, uuid
 import requests, stripe, tenacity
 from datetime import datetime as dt
 from langgraph.errors import GraphBubbleUp
-from langgraph.func import task
+from langgraph.func import entrypoint, task
 from langgraph.types import interrupt
-from reviews.gate import once, review
+from reviews.gate import keyed, once, review
 """
 
 SAMPLES = """
@@ -223,6 +223,103 @@ async def together(state):
     await asyncio.gather(*(ask(item) for item in state["items"]))  # <- order
 def pooled(state):
     executor.map(ask, state["items"])  # <- order
+## a @once call that is another call on each run
+@once
+def tell(text): ...
+@once(ignore=["at"])
+def log(at): ...
+def node(state):
+    tell(llm.invoke(state))  # <- drift
+    with keyed(uuid.uuid4()):  # <- drift
+        tell("hello")
+    log(time.time())
+    interrupt("ok?")
+    tell(time.time())
+def unreviewed(state):
+    draft = llm.invoke(state)
+    if review("send", draft):
+        tell(draft)  # <- drift
+## a draft that is handed on in place of the reviewed payload
+def node(state):
+    draft = llm.invoke(state)
+    return {"body": draft, "ok": review("send", draft).approved}  # <- drift
+## a pause that a model or a module's set can move
+FIELDS = {"iban", "amount"}
+def skipped(state):
+    judge = llm.with_structured_output(Risk)
+    if judge.invoke(state).level == "low":  # <- order
+        return {}
+    interrupt("ok?")
+def over_a_constant(state):
+    for name in FIELDS:  # <- order
+        interrupt(name)
+## effects of other shapes, and above a task that pauses
+@task
+def ask(order):
+    return interrupt(order)
+@entrypoint()
+def flow(order):
+    send_status_email(order)  # <- effect
+    send_approval_request(order)  # <- effect
+    send_report.delay(order)  # <- effect
+    cursor.execute("UPDATE stock SET count = count - 1")  # <- effect
+    session.add(order)
+    session.commit()  # <- effect
+    return ask(order).result()
+## safe: calls that only look like effects
+def node(state):
+    steps.send(None)
+    ready.notify_all()
+    requests.post(f"{BASE}/risk/score", json=make_user(state))
+    headers = {"Idempotency-Key": state["id"]}
+    requests.post("https://example.com/orders", headers=headers)
+    existing = tickets.find(state["id"])
+    ticket = existing or create_ticket(state)
+    session.add(ticket)
+    interrupt("ok?")
+    session.commit()
+def flagged(state):
+    done = False
+    if state["small"]:
+        pay(1)
+        done = True
+    if done:
+        return
+    interrupt("ok?")
+## safe: loops that go through a list, or through an entrypoint's tasks
+@once(approval=True)
+async def wire(amount): ...
+def queue(state):
+    while True:
+        interrupt(todo.pop())
+def unlock(state):
+    for attempt in state["sign_in_attempts"]:
+        review("unlock", attempt)
+async def gathered(state):
+    await asyncio.gather(*(wire(amount) for amount in state["amounts"]))
+@entrypoint()
+def flow(topic):
+    while not review("post", draft(topic).result()):
+        pass
+## safe: values that vary beside the payload
+def entry(state):
+    trace = {"id": uuid.uuid4(), "question": state["question"], "at": time.time()}
+    interrupt(trace["question"])
+    del trace["id"], trace["at"]
+    interrupt(trace)
+def rejected(state):
+    draft = llm.invoke(state)
+    if not draft:
+        return {}
+    decision = review("send", draft)
+    if not decision:
+        notify_team(draft)
+        return {"last": draft}
+    send_email(decision.payload)
+def explained(state):
+    why = llm.invoke(state)
+    if review("pay", state["invoice"], description=why):
+        pay(state["invoice"], memo=why)
 ## safe: other things called interrupt or review
 def node(state):
     send_email(state)
