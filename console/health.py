@@ -1,8 +1,10 @@
 """Probes for a supervisor or a load balancer. They are public, so they tell nothing more."""
 
 from django.contrib.auth.decorators import login_not_required
-from django.db import Error, connection
+from django.db import Error
 from django.http import HttpRequest, HttpResponse
+
+from reviews.workflow import release
 
 
 @login_not_required
@@ -15,8 +17,9 @@ def alive(request: HttpRequest) -> HttpResponse:
 def ready(request: HttpRequest) -> HttpResponse:
     """Pausedesk's own tables can be read. An outage of the agents' database is shown on the pages."""
     try:
-        with connection.cursor() as cursor:
-            cursor.execute("SELECT 1 FROM django_migrations LIMIT 1")
+        release.require_current()
+    except release.Outdated:
+        return _plain("a newer release has migrated the database", 503)
     except Error:
         return _plain("the database cannot be reached", 503)
     return _plain("ok", 200)

@@ -13,6 +13,7 @@ from django.db.migrations.executor import MigrationExecutor
 from console import secret_key
 from console.database.address import SCHEMA
 from reviews.config.errors import ConfigError
+from reviews.workflow import release
 
 logger = logging.getLogger(__name__)
 
@@ -23,6 +24,8 @@ def migrate() -> None:
     """Apply what is missing, and take up the shared key. With nothing missing this runs no DDL."""
     with migration_lock():
         executor = MigrationExecutor(connection)
+        if executor.loader.applied_migrations:
+            release.require_current()
         if executor.migration_plan(executor.loader.graph.leaf_nodes()):
             logger.info("Updating the tables in schema %s.", SCHEMA)
             call_command("migrate", verbosity=0, skip_checks=True)

@@ -8,14 +8,15 @@ from datetime import UTC
 from django.db import connection, transaction
 
 from reviews.models import Content, Event, Pause, rows
+from reviews.workflow import release
 
 SYSTEM = "system"
 GENESIS = "0" * 64
 CHAIN_LOCK = (0x70617573, 1)
 
 # One clock for every machine, and never backwards, so that a span of time is a span of the chain.
-_HEAD = """
-SELECT coalesce(seq, 0), coalesce(hash, %s), greatest(at, clock_timestamp())
+_HEAD = f"""
+SELECT coalesce(seq, 0), coalesce(hash, %s), greatest(at, clock_timestamp()), ({release.NEWER_MIGRATION})
 FROM (SELECT) one LEFT JOIN (SELECT seq, hash, at FROM reviews_event ORDER BY seq DESC LIMIT 1) head ON true
 """
 _canonical = json.JSONEncoder(sort_keys=True, separators=(",", ":"), check_circular=False).encode
@@ -50,7 +51,9 @@ def append(events: Sequence[Event]) -> None:
     with transaction.atomic(savepoint=False), connection.cursor() as cursor:
         cursor.execute("SELECT pg_advisory_xact_lock(%s, %s)", CHAIN_LOCK)
         cursor.execute(_HEAD, [GENESIS])
-        seq, previous, now = cursor.fetchone()
+        seq, previous, now, newer = cursor.fetchone()
+        if newer:  # Every change has an event, so this stops a process that outlived an upgrade.
+            raise release.Outdated(newer)
         for link in events:
             link.seq = seq = seq + 1
             link.previous, link.at = previous, now

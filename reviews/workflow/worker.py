@@ -24,7 +24,7 @@ from procrastinate.exceptions import ConnectorException
 from reviews.models import Graph, Heartbeat
 from reviews.runtime.process import Process
 from reviews.runtime.runners import NoRunner, Runners
-from reviews.workflow import agents, tasks
+from reviews.workflow import agents, release, tasks
 from reviews.workflow.delivering import deliveries
 from reviews.workflow.delivering.deliver import Courier
 from reviews.workflow.delivering.dispatch import Dispatcher
@@ -88,6 +88,9 @@ class Worker:
                             str(error) if isinstance(error, NoRunner) else "The database is not answering."
                         )
                         logger.warning("%s The worker keeps trying.", cause, extra={"part": step.__name__})
+                except release.Outdated as error:
+                    logger.error("%s The worker is stopping.", error)
+                    self.stop()
                 except Exception:
                     logger.exception("The worker met an unexpected error, and will try again.")
                 connection.close()
@@ -98,6 +101,7 @@ class Worker:
         return thread
 
     def _tend(self) -> float:
+        release.require_current()
         running, now = list(self.courier.running), timezone.now()
         fault = self._published.guard_fault if self._published else ""
         error = fault and f"The drift guard failed its self-test: {fault}"

@@ -14,6 +14,7 @@ from reviews.payloads.text import counted
 from reviews.runtime.checkpoints import Checkpoints, Unreachable
 from reviews.runtime.database import is_pooled
 from reviews.runtime.reader import Reader
+from reviews.workflow import release
 
 Check = Generator[Finding, None, bool]
 OLDEST = 15
@@ -92,6 +93,12 @@ def _rights(session: psycopg.Connection[Any]) -> Iterator[Finding]:
 
 def _tables(session: psycopg.Connection[Any]) -> Check:
     executor = MigrationExecutor(connection)
+    try:
+        if executor.loader.applied_migrations:
+            release.require_current()
+    except release.Outdated as error:
+        yield Finding("FAIL", "This release is older than its tables.", str(error))
+        return False
     if not (pending := executor.migration_plan(executor.loader.graph.leaf_nodes())):
         yield Finding("ok", f"Pausedesk's tables in {session.info.dbname} are up to date.")
     elif session.execute(MAY_CREATE).fetchone() != (True,):
