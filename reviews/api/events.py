@@ -45,6 +45,7 @@ class EventShown(BaseModel):
     content: Any = Field(description="The payload, the verdict's values or the error. Secrets are masked.")
     digest: str
     content_digest: str
+    salt: str
     json_digest: str
     previous: str
     hash: str

@@ -105,7 +105,7 @@ class Migration(migrations.Migration):
                 ("id", models.UUIDField(default=uuid.uuid4, primary_key=True, serialize=False)),
                 ("thread_id", models.TextField()),
                 ("digest", models.TextField()),
-                ("json_digest", models.TextField(db_default="", default="")),
+                ("json_digest", models.TextField()),
                 ("cipher", models.TextField(default="")),
                 ("data", models.BinaryField(null=True)),
             ],
@@ -211,6 +211,7 @@ class Migration(migrations.Migration):
                 ("name", models.TextField(blank=True)),
                 ("prefix", models.TextField()),
                 ("hash", models.TextField(unique=True)),
+                ("made_by", models.TextField()),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("last_used_at", models.DateTimeField(null=True)),
                 ("revoked_at", models.DateTimeField(null=True)),
@@ -231,7 +232,13 @@ class Migration(migrations.Migration):
                 ("revision", models.PositiveIntegerField()),
                 ("kind", models.TextField()),
                 ("in_part", models.BooleanField(db_default=False, default=False)),
-                ("reviewed", models.JSONField()),
+                (
+                    "may_differ",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.TextField(), default=list, size=None
+                    ),
+                ),
+                ("acts_on_payload", models.BooleanField(default=False)),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("decided_at", models.DateTimeField(null=True)),
                 ("void", models.BooleanField(default=False)),
@@ -351,7 +358,7 @@ class Migration(migrations.Migration):
                 ("digest", models.TextField(default="")),
                 ("facts", models.JSONField(default=dict)),
                 ("content_digest", models.TextField(default="")),
-                ("json_digest", models.TextField(db_default="", default="")),
+                ("json_digest", models.TextField(default="")),
                 ("previous", models.TextField()),
                 ("hash", models.TextField()),
                 (

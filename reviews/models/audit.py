@@ -12,10 +12,10 @@ class Content(models.Model):
 
     id = models.UUIDField(primary_key=True, default=uuid.uuid4)
     thread_id = models.TextField()
-    digest = models.TextField()  # SHA-256 of the encoded value, before any encryption
-    json_digest = models.TextField(default="", db_default="")  # of the plain JSON that exports show
+    digest = models.TextField()  # SHA-256 of the salt and the encoded value, before any encryption
+    json_digest = models.TextField()  # of the plain JSON that exports show
     cipher = models.TextField(default="")  # the application serializer's type tag, where it encrypts
-    data = models.BinaryField(null=True)  # null once erased
+    data = models.BinaryField(null=True)  # the salt and the value; null once erased
 
     class Meta:
         indexes = [models.Index(name="content_thread", fields=["thread_id"])]
@@ -38,7 +38,7 @@ class Event(models.Model):
         Content, models.DO_NOTHING, null=True, db_constraint=False, db_index=False, related_name="+"
     )
     content_digest = models.TextField(default="")
-    json_digest = models.TextField(default="", db_default="")
+    json_digest = models.TextField(default="")
     previous = models.TextField()
     hash = models.TextField()
 

@@ -2,7 +2,7 @@ from django.db import models
 
 
 class SecretKey(models.Model):
-    """The generated key of the sites that are given none. The database is all that they are sure to share."""
+    """A generated key. The database is all that sites and workers are sure to share."""
 
     name = models.TextField(primary_key=True)
     value = models.TextField()

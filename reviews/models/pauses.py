@@ -54,7 +54,7 @@ class Pause(models.Model):
     revision = models.PositiveIntegerField(default=1)
     content = models.ForeignKey(Content, models.PROTECT, db_index=False, related_name="+")
     stamp = models.TextField(default="")  # of the stored bytes last read, to skip unchanged payloads
-    payload_digest = models.TextField()
+    payload_digest = models.TextField()  # equal for equal payloads, so an erasure clears it and the stamp
     digest = models.TextField()  # what a verdict must quote: this pause, revision, payload and proposed edit
     action = models.TextField(default="")
     preview = models.TextField(default="")

@@ -25,6 +25,7 @@ class User(AbstractBaseUser):
     subject = models.TextField(db_default="", default="")
 
     objects = BaseUserManager()
+    token: "Token | None" = None  # the one that this request came with
 
     USERNAME_FIELD = EMAIL_FIELD = "email"
 
@@ -67,6 +68,7 @@ class Token(models.Model):
     name = models.TextField(blank=True)
     prefix = models.TextField()
     hash = models.TextField(unique=True)
+    made_by = models.TextField()  # its person, or the command line
     created_at = models.DateTimeField(default=timezone.now)
     last_used_at = models.DateTimeField(null=True)
     revoked_at = models.DateTimeField(null=True)

@@ -1,5 +1,6 @@
 import uuid
 
+from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
@@ -17,7 +18,9 @@ class Verdict(models.Model):
     kind = models.TextField()
     in_part = models.BooleanField(default=False, db_default=False)  # some actions of a batch do not run
     content = models.ForeignKey(Content, models.PROTECT, db_index=False, related_name="+")
-    reviewed = models.JSONField()  # the digests that the drift guard compares; they outlive an erasure
+    # What the drift guard may let pass, by the config that the resume value was built under.
+    may_differ = ArrayField(models.TextField(), default=list)
+    acts_on_payload = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
     decided_at = models.DateTimeField(null=True)
     void = models.BooleanField(default=False)  # replaced by an edit or a reject before it was decided

@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from typing import Literal, Self
 
-from pydantic import TypeAdapter
-
 from reviews.payloads.diff import without
 from reviews.payloads.encoding import digest
 from reviews.payloads.proposals import actions_of
@@ -36,9 +34,6 @@ class Reviewed:
         if self.may_differ and digest(without(asked, self.may_differ)) == self.digest_of_the_rest:
             return "tolerated"
         return "drifted"
-
-
-STORED = TypeAdapter(Reviewed)
 
 
 def _names(payload: Value) -> tuple[str | None, ...]:

@@ -7,7 +7,6 @@ from uuid import UUID
 from django.utils import timezone
 
 from reviews.models import Delivery, Pause, Signature, Status, User, Verdict, rows
-from reviews.payloads import drift
 from reviews.payloads.choices import Choice, Stamp
 from reviews.payloads.diff import MISSING, same
 from reviews.payloads.formats import Format
@@ -117,9 +116,7 @@ def _record(user: User, pause: Pause, given: Choice) -> Recorded:
     signed_by, needed = (*earlier, user.email), terms.signatures_needed(choice)
     now = timezone.now()
     # By today's config: what the guard lets pass must fit the resume value that is built here.
-    verdict.reviewed = drift.STORED.dump_python(
-        terms.reviewed(rejected=verdict.kind == "reject"), mode="json"
-    )
+    verdict.may_differ, verdict.acts_on_payload = list(terms.rules.may_differ), terms.format.acts_on_payload
     # Built at every signature, so that a format that cannot send this verdict refuses the first one.
     resume = terms.format.resume(choice, Stamp(str(verdict.id), signed_by, now))
     verdict.decided_at = now if len(signed_by) >= needed else None
@@ -128,6 +125,7 @@ def _record(user: User, pause: Pause, given: Choice) -> Recorded:
     )
     facts: dict[str, audit.Fact] = {"verdict": verdict.kind, "verdict_id": str(verdict.id), "needed": needed}
     facts |= {"in_part": True} if verdict.in_part else {}
+    facts |= {"token": user.token.prefix, "token_made_by": user.token.made_by} if user.token else {}
     kind = "decided" if verdict.decided_at else "signed"
     changes.events.append(
         audit.event(kind, user.email, pause, verdict.content, approvers=list(signed_by), **facts)
@@ -141,7 +139,7 @@ def _record(user: User, pause: Pause, given: Choice) -> Recorded:
     if verdict._state.adding:
         rows.insert([verdict])
     else:
-        verdict.save(update_fields=["decided_at", "content", "reviewed"])
+        verdict.save(update_fields=["decided_at", "content", "may_differ", "acts_on_payload"])
     rows.insert([Signature(verdict=verdict, email=user.email, at=now)])
     if verdict.decided_at:
         deliveries.queue(pause, Delivery.Task.RESUME, verdict, user.email, changes)

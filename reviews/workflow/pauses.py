@@ -1,6 +1,7 @@
 """Filling in a pause's row from what its thread asks. The callers own the transaction."""
 
 import hashlib
+import hmac
 import secrets
 import time
 from dataclasses import dataclass, field
@@ -13,15 +14,17 @@ from django.utils import timezone
 from xxhash import xxh3_64_hexdigest
 
 from reviews.models import Content, Event, Pause, Status, rows
-from reviews.payloads.encoding import digest
+from reviews.payloads.diff import same
+from reviews.payloads.encoding import digest, encode
 from reviews.payloads.proposals import Breakpoint, Question
 from reviews.payloads.search import words
 from reviews.payloads.text import one_line
-from reviews.payloads.values import over_limit
+from reviews.payloads.values import Value, over_limit
 from reviews.runtime.heads import Asked, Head
 from reviews.runtime.orders import Position
 from reviews.runtime.shapes import Match
 from reviews.workflow import audit, contents
+from reviews.workflow.errors import Unavailable
 from reviews.workflow.terms import Terms, question_value, terms_of
 
 LOOSE_ANSWER = (
@@ -55,7 +58,7 @@ def live_interrupt(head: Head, asked: Asked, match: Match) -> Live:
 
 def live_breakpoint(head: Head, position: Position, match: Match) -> Live:
     question = Question(position.state, None, position.next[-1], Breakpoint(position.next, position.editable))
-    size = len(contents.build("", position.state).data or b"")
+    size = len(encode(position.state))
     terms = Terms(match.graph, tuple(dict.fromkeys(position.next)), question)
     return Live(f"breakpoint:{head.checkpoint_id}", head, terms, "", size, match.problem)
 
@@ -68,6 +71,7 @@ class Changes:
     created: list[Pause] = field(default_factory=list)
     updated: dict[Pause, set[str]] = field(default_factory=dict)
     events: list[Event] = field(default_factory=list)
+    _key: bytes | None = None
 
     def save(self) -> None:
         rows.insert(self.contents)
@@ -121,10 +125,18 @@ class Changes:
         if pause.stamp == live.stamp != "":
             return
         terms = live.terms
-        if pause.payload_digest != _payload_digest(terms.question):
-            shown = Terms(terms.graph, terms.nodes, terms_of(pause).question)
+        if pause.payload_digest != (payload_digest := self._payload_digest(terms.question)):
+            try:
+                shown = Terms(terms.graph, terms.nodes, terms_of(pause).question)
+            except Unavailable:
+                if live.problem:
+                    raise
+                self.revise(pause, live, "The application has changed its encryption key.")
+                return
+            if same(_asked(shown.question), _asked(terms.question)):  # Only the key differs.
+                self.set(pause, payload_digest=payload_digest)
             # A sibling's answer re-runs this node. Where that cannot change what runs, the review stands.
-            if shown.reviewed().compare(terms.question.payload) != "tolerated":
+            elif shown.reviewed().compare(terms.question.payload) != "tolerated":
                 self.revise(pause, live, "The agent changed its payload.")
                 return
             terms = shown
@@ -142,10 +154,16 @@ class Changes:
             nodes=list(live.terms.nodes),
             requested_by=requested_by and (parseaddr(requested_by)[1] or requested_by).strip().lower(),
             content=self.keep(pause.thread_id, question_value(question)),
-            payload_digest=_payload_digest(question),
+            payload_digest=self._payload_digest(question),
         )
         self.set(pause, digest=binding(pause))
         self._describe(pause, live.terms, live)
+
+    def _payload_digest(self, question: Question) -> str:
+        if self._key is None:
+            self._key = contents.comparison_key()
+        plain = digest(_asked(question))
+        return hmac.digest(self._key, plain.encode(), "sha256").hex() if self._key else plain
 
     def _describe(self, pause: Pause, terms: Terms, live: Live) -> None:
         format, rules, is_open = terms.format, terms.rules, not contents.is_encrypted()
@@ -175,14 +193,15 @@ class Changes:
 
 
 def binding(pause: Pause, proposal: str = "") -> str:
-    """The digest that a verdict must quote. No other pause, revision or proposed edit shares it."""
-    return hashlib.sha256(
-        f"{pause.id} {pause.revision} {pause.payload_digest} {proposal}".encode()
-    ).hexdigest()
+    """The digest that a verdict must quote. No other pause, revision or proposed edit shares it.
+
+    Events and webhooks keep it for ever, so it names the stored payload and holds nothing of its value.
+    """
+    return hashlib.sha256(f"{pause.id} {pause.revision} {pause.content_id} {proposal}".encode()).hexdigest()
 
 
-def _payload_digest(question: Question) -> str:
-    return digest(question.payload if question.schema is None else [question.payload, question.schema])
+def _asked(question: Question) -> Value:
+    return question.payload if question.schema is None else [question.payload, question.schema]
 
 
 def _rising_id() -> UUID:

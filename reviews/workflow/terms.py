@@ -68,9 +68,9 @@ class Terms:
     def wording(self, *, values: bool = True) -> Wording:
         return wording(self.question, self.rules.templates, values=values)
 
-    def reviewed(self, *, rejected: bool = False) -> Reviewed:
+    def reviewed(self) -> Reviewed:
         returned = self.format is not None and self.format.acts_on_payload
-        return Reviewed.of(self.question.payload, self.rules.may_differ, returned=returned, rejected=rejected)
+        return Reviewed.of(self.question.payload, self.rules.may_differ, returned=returned)
 
     def signatures_needed(self, choice: Choice | None = None) -> int:
         """For a plain approval by default. An edit is held to the policy both before and after."""

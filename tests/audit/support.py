@@ -4,10 +4,17 @@ from django.db import connection
 from langgraph.checkpoint.serde.encrypted import EncryptedSerializer
 from pydantic import SecretStr
 
+from reviews.workflow import contents
 from reviews.workflow.auditlog import export, reading
 
 HOSTILE = '=1+1;@x <script>alert("x")</script>\r\nsecond\nline'
 PAYLOAD = {"action": "pay", "sum": Decimal("9000.00"), "payee": "Zürich Quokka", "key": SecretStr("hunter2")}
+
+
+def stored(thread_id, value):
+    content = contents.build(thread_id, value)
+    content.save()
+    return content
 
 
 def exported(format, user=None, **filters):

@@ -9,15 +9,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from reviews.models import Event
-from reviews.workflow import audit, contents
+from reviews.workflow import audit
 from reviews.workflow.auditlog import verify
-from tests.audit.support import HOSTILE, PAYLOAD, exported, tamper
+from tests.audit.support import HOSTILE, PAYLOAD, exported, stored, tamper
 from tests.payloads.support import values
 from tests.support.processes import pausedesk
 
 
 def write(thread_id=HOSTILE, payload=PAYLOAD):
-    event = audit.event("opened", "system", None, contents.store(thread_id, {"payload": payload}), node="n")
+    event = audit.event("opened", "system", None, stored(thread_id, {"payload": payload}), node="n")
     event.thread_id = thread_id
     audit.append([event])
 

@@ -2,6 +2,7 @@ import csv
 import io
 import json
 from datetime import timedelta
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
@@ -9,10 +10,10 @@ from django.db import connection
 from django.utils import timezone
 
 from reviews.models import Event
-from reviews.workflow import audit, contents
+from reviews.workflow import audit
 from reviews.workflow.auditlog import reading, search, verify
 from tests.api.support import Caller
-from tests.audit.support import exported
+from tests.audit.support import exported, stored
 
 
 def found(user, **filters):
@@ -88,6 +89,12 @@ def test_a_page_makes_the_same_few_queries_however_long_the_log(otto, client, dj
         assert "before=251" in client.get("/audit/").text
 
 
+def test_a_thread_id_pasted_with_spaces_finds_its_thread(desk, client, otto):
+    pause = desk.pause()
+    client.force_login(otto)
+    assert 'href="/audit/1/"' in client.get("/audit/", {"thread_id": f" {pause.thread_id}\t"}).text
+
+
 def test_a_traceback_is_kept_from_reviewers(desk, client, ana, otto):
     desk.cue("after-ask", "raise")
     desk.settle(desk.pause())
@@ -145,6 +152,19 @@ def test_the_pages_and_the_api_docs_work_in_a_browser_under_the_policy(
         assert page.evaluate("document.documentElement.scrollWidth") == width
         assert Axe().run(page).response["violations"] == []
 
+    page.goto(
+        f"{live_server.url}/audit/?{urlencode({'thread_id': edited.thread_id, 'since': '2020-01-01T09:30Z'})}"
+    )
+    page.get_by_label("Who").fill("ana@example.com")
+    with page.expect_navigation():
+        page.get_by_role("button", name="Show events").click()
+    export = page.get_by_role("link", name="Export these as CSV").get_attribute("href")
+    assert dict(parse_qsl(urlsplit(export).query)) == {
+        "thread_id": edited.thread_id,
+        "actor": "ana@example.com",
+        "since": "2020-01-01T09:30Z",
+    }
+
     page.goto(f"{live_server.url}/api/v1/docs")
     page.get_by_text("Send Verdict").click()
     page.get_by_text("Recorded is not delivered").wait_for()
@@ -155,7 +175,7 @@ def test_the_pages_and_the_api_docs_work_in_a_browser_under_the_policy(
 def test_encrypted_payloads_are_exported_and_verified_but_never_indexed(otto, settings):
     settings.ENV = settings.ENV.model_copy(update={"serializer": "tests.audit.support:SERIALIZER"})
     for text in ("Quokka", "Quokka " * 5000):
-        audit.record("opened", "system", None, contents.store("thread", {"payload": text}))
+        audit.record("opened", "system", None, stored("thread", {"payload": text}))
 
     assert (found(otto, search="quokka"), len(found(otto, search="opened"))) == ([], 2)
     assert "quokka" not in schema_dump()

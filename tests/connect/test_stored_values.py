@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import re
 import sys
 from datetime import UTC, date, datetime
 from decimal import Decimal
@@ -75,7 +76,7 @@ def test_encrypted_checkpoints_stay_encrypted_and_no_value_reaches_our_schema(co
 
     everything = dump().lower()
     assert "wire_transfer" in everything
-    assert [word for word in ("zanzibar", "quixote", "73519", "xylophone") if word in everything] == []
+    assert re.findall(r"zanzibar|quixote|\b73519\b|xylophone", everything) == []
     with psycopg.connect(team.url) as agents:
         kinds = agents.execute("SELECT DISTINCT type FROM checkpoint_writes").fetchall()
     assert all(kind.endswith("+aes") for (kind,) in kinds)

@@ -9,20 +9,22 @@ from django.utils import timezone
 from reviews.models import Token, User
 from reviews.workflow import audit
 from reviews.workflow.accounts import people
-from reviews.workflow.errors import Refused
+from reviews.workflow.errors import Forbidden, Refused
 
 TOKEN_START = "pd_"
 
 
 def create(actor: User | None, person: User, name: str = "") -> str:
-    """The token itself is returned this once."""
+    """The token itself is returned this once. It signs in its person's name, so no admin makes another's."""
+    if actor not in (None, person):
+        raise Forbidden("People make their own tokens, on their account page.")
     if len(name) > 100 or not name.isprintable():
         raise Refused("A token's name is one line of up to 100 characters.")
     secret = TOKEN_START + secrets.token_urlsafe(32)
     with people.changing(actor, person, own=True) as by:
         if not person.is_active:
             raise Refused(f"{person.email} has been deactivated.")
-        token = person.tokens.create(name=name.strip(), prefix=secret[:9], hash=_hash(secret))
+        token = person.tokens.create(name=name.strip(), prefix=secret[:9], hash=_hash(secret), made_by=by)
         audit.record("token_created", by, email=person.email, token=token.prefix)
     return secret
 
@@ -41,6 +43,7 @@ def authenticate(token: str) -> User | None:
     now = timezone.now()
     if not found.last_used_at or now - found.last_used_at > timedelta(minutes=1):
         Token.objects.filter(id=found.id).update(last_used_at=now)
+    found.user.token = found
     return found.user
 
 

@@ -1,4 +1,4 @@
-"""Erasing a thread's payloads. The events stay, and hold only digests of them."""
+"""Erasing a thread's payloads. The events stay, and hold only digests whose salts go too."""
 
 from dataclasses import dataclass
 
@@ -42,7 +42,8 @@ def erase(user: User, thread_id: str) -> int:
         pauses = list(Pause.objects.filter(thread_id=thread_id).order_by("paused_at"))
         for pause in pauses:
             pause.preview, pause.search = "", " ".join(words(thread_id, pause.action, pause.nodes))
-        Pause.objects.bulk_update(pauses, ["preview", "search"], rows.BATCH)
+            pause.payload_digest = pause.stamp = ""
+        Pause.objects.bulk_update(pauses, ["preview", "search", "payload_digest", "stamp"], rows.BATCH)
         events = Event.objects.filter(thread_id=thread_id, content__isnull=False)
         search.store(rows.fetch(events.filter(seq__in=EventWords.objects.values("seq"))))
         erasure = audit.event(ERASED, user.email, contents=count)

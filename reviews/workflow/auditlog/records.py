@@ -5,8 +5,7 @@ from typing import Any, Literal, TypeAlias
 
 from reviews.models import Role, User
 from reviews.payloads.diff import MISSING, changes
-from reviews.payloads.encoding import decode
-from reviews.payloads.values import Value, label, to_json
+from reviews.payloads.values import Value, label
 from reviews.workflow.audit import hashed_fields
 from reviews.workflow.auditlog import rows
 
@@ -15,11 +14,11 @@ Record: TypeAlias = dict[str, Any]
 State: TypeAlias = Literal["none", "kept", "erased", "withheld", "damaged"]
 
 SUMMARY = ("verdict", "notes", "changes")
-UNHASHED = (*SUMMARY, "content_state", "content", "hash")
+UNHASHED = (*SUMMARY, "content_state", "content", "salt", "hash")
 COLUMNS = (
     *("seq", "at", "actor", "kind", "thread_id", "graph", "pause_id", "action"),
     *(*SUMMARY, "facts", "content_state", "content"),
-    *("digest", "content_digest", "json_digest", "previous", "hash"),
+    *("digest", "content_digest", "salt", "json_digest", "previous", "hash"),
 )
 _BLANK = dict.fromkeys(COLUMNS)
 
@@ -30,10 +29,10 @@ def sees_errors(user: User | None) -> bool:
 
 
 def record(row: rows.Row, user: User | None) -> Record:
-    state, content = _content(row)
+    state, content, salt = _content(row)
     if isinstance(content, dict) and content.get("error") and not sees_errors(user):
-        state, content = "withheld", None
-    shown = {"content_state": state, "content": content, "hash": row.hash}
+        state, content, salt = "withheld", None, ""
+    shown = {"content_state": state, "content": content, "salt": salt, "hash": row.hash}
     return _BLANK | hashed_fields(row) | summary(row.facts, content) | shown
 
 
@@ -55,11 +54,11 @@ def _shown(value: Value) -> str:
     return "(none)" if value is MISSING else json.dumps(value, ensure_ascii=False)
 
 
-def _content(row: rows.Row) -> tuple[State, Value]:
+def _content(row: rows.Row) -> tuple[State, Value, str]:
     try:
-        data = rows.stored(row)
+        salted = rows.stored(row)
     except rows.Damaged:
-        return "damaged", None
-    if data is None:
-        return "erased" if row.content_digest else "none", None
-    return "kept", json.loads(data) if row.content_digest == row.json_digest else to_json(decode(data))
+        return "damaged", None, ""
+    if salted is None:
+        return "erased" if row.content_digest else "none", None, ""
+    return "kept", salted.json, salted.json_salt

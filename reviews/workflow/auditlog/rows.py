@@ -1,6 +1,5 @@
 """Events with their contents, a batch at a time, in memory that does not grow with the log."""
 
-import hashlib
 from collections.abc import Iterator
 from typing import Any, TypeAlias
 
@@ -39,8 +38,8 @@ def everything() -> Iterator[Row]:
         rest = events.filter(seq__gt=batch[-1].seq)
 
 
-def stored(row: Row) -> bytes | None:
-    """The encoded content, checked against the event's digest. None if it is erased or there is none."""
+def stored(row: Row) -> contents.Salted | None:
+    """The content, checked against the event's digest. None if it is erased or there is none."""
     if row.cipher is None:
         if row.content_digest:
             raise Damaged("is missing")
@@ -51,9 +50,9 @@ def stored(row: Row) -> bytes | None:
     if data is None:
         return None
     try:
-        data = contents.encoded(Content(cipher=row.cipher, data=data)) if row.cipher else bytes(data)
+        salted = contents.Salted(contents.decrypted(row.cipher, data))
     except Unavailable:
         raise Damaged("was altered, or PAUSEDESK_SERIALIZER lacks the key to it") from None
-    if hashlib.sha256(data).hexdigest() != row.content_digest:
+    if salted.digest != row.content_digest:
         raise Damaged("was altered")
-    return data
+    return salted

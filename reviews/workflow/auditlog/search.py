@@ -10,7 +10,6 @@ from django.db.models import BooleanField, Exists, OuterRef, QuerySet
 from django.db.models.expressions import RawSQL
 
 from reviews.models import Event, EventWords
-from reviews.payloads.encoding import decode
 from reviews.payloads.search import query_words, words
 from reviews.workflow import contents
 from reviews.workflow.auditlog import rows
@@ -114,8 +113,8 @@ def _heads() -> tuple[int, int]:
 def _words(row: rows.Row, with_values: bool) -> list[str]:
     value = None
     with suppress(rows.Damaged):  # `audit verify` reports it.
-        if with_values and (data := rows.stored(row)):
-            value = decode(data)
+        if with_values and (salted := rows.stored(row)):
+            value = salted.value
     if isinstance(value, dict):
         value = [part for name, part in value.items() if name not in _UNSEARCHED]
     # Ids would swell the index with words that nobody types.

@@ -6,7 +6,6 @@ from typing import TypeAlias
 from reviews.models import Event, User
 from reviews.payloads.choices import Choice
 from reviews.payloads.diff import MISSING
-from reviews.payloads.encoding import decode
 from reviews.payloads.values import Value
 from reviews.workflow import access
 from reviews.workflow.audit import GENESIS, hash_of, hashed_fields
@@ -83,12 +82,12 @@ def _values(event: Event | None, told: Story) -> Values:
     if event is None or not (event.content_id or event.content_digest):
         return {}
     try:
-        data = rows.stored(rows.fetch(Event.objects.filter(seq=event.seq))[0])
+        salted = rows.stored(rows.fetch(Event.objects.filter(seq=event.seq))[0])
     except rows.Damaged as error:
         told.fault = told.fault or f"The content of event {event.seq} {error}."
         return {}
-    told.is_erased |= data is None and event is told.event
-    values: Values = decode(data) if data else {}
+    told.is_erased |= salted is None and event is told.event
+    values: Values = salted.value if salted else {}
     return values
 
 

@@ -140,9 +140,10 @@ def _check_content(one: Record) -> None:
     if state == "damaged":
         raise Broken(f"The content of event {seq} could not be read when this export was made.")
     if state == "kept":
-        is_intact = contents.json_digest(content) == one["json_digest"]
+        salt = str(one["salt"])
+        is_intact = len(salt) == contents.SALT and contents.json_digest(salt, content) == one["json_digest"]
     else:
-        is_intact = content is None and state in (
+        is_intact = (content, one["salt"]) == (None, "") and state in (
             ("erased", "withheld") if one["content_digest"] else ("none",)
         )
     if not is_intact:

@@ -100,10 +100,10 @@ class Plan:
             return Reopen(asked.problem or ASKED_AGAIN)
         if self.head.has_loose_answer and not by_order:
             return Wait(LOOSE_ANSWER, 2)
-        if not by_order and drift.STORED.validate_python(verdict.reviewed).compare(asked.value) == "drifted":
-            return Reopen(CHANGED)
         value = contents.read(verdict.content)["resume"]
-        return self.order(orders.Resume, interrupt_id=asked.id, value=value, by_operator=by_order)
+        order = self.order(orders.Resume, interrupt_id=asked.id, value=value, by_operator=by_order)
+        is_stale = not by_order and order.reviewed[asked.id].compare(asked.value) == "drifted"
+        return Reopen(CHANGED) if is_stale else order
 
     def _pass(self, waiting: bool) -> Order | Outcome:
         verdict, gate = self.delivery.verdict, terms_of(self.pause).question.breakpoint
@@ -145,10 +145,22 @@ class Plan:
                 .exclude(handed_over_at=None)
                 .values("verdict_id"),
             )
-            found = dict(earlier.order_by("decided_at").values_list("pause__key", "reviewed"))
+            found = {v.pause.key: v for v in earlier.select_related("pause").order_by("decided_at")}
         if self.delivery.verdict:
-            found[self.pause.key] = self.delivery.verdict.reviewed
-        return {key: drift.STORED.validate_python(reviewed) for key, reviewed in found.items()}
+            found[self.pause.key] = self.delivery.verdict
+        return {key: _reviewed_for(verdict) for key, verdict in found.items()}
+
+
+def _reviewed_for(verdict: Verdict) -> drift.Reviewed:
+    """Worked out each time: a stored digest would let an erased or encrypted payload be guessed."""
+    rejected = verdict.kind == "reject"
+    try:
+        values = contents.read(verdict.content)
+    except contents.Erased:
+        return drift.Reviewed("", rejected=rejected)  # Nothing can be shown to be what was approved.
+    payload = values["original"] if "original" in values else values["choice"]["payload"]
+    may_differ = tuple(verdict.may_differ)
+    return drift.Reviewed.of(payload, may_differ, returned=verdict.acts_on_payload, rejected=rejected)
 
 
 def restored_config(head: Head) -> dict[str, Any]:
