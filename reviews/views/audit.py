@@ -1,5 +1,7 @@
 """The audit log's pages."""
 
+from urllib.parse import unquote
+
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
@@ -17,17 +19,22 @@ from reviews.workflow.errors import Refused
 @require_safe
 def log(request: HttpRequest) -> HttpResponse:
     user, page, problem = signed_in(request), None, ""
+    typed = {name: request.GET.get(name, "") for name in reading.Filters.model_fields}
+    typed["thread_id"] = reading.thread_meant(
+        user, typed["thread_id"] or unquote(request.GET.get("thread", ""))
+    )
     try:
-        page = reading.Listing(user, reading.filters_from(request.GET.dict())).page(_cursor(request))
+        page = reading.Listing(user, reading.filters_from(typed)).page(_cursor(request))
     except Refused as error:
         problem = str(error)
-    typed = {name: request.GET.get(name, "") for name in reading.Filters.model_fields}
     kinds = sorted({*reading.kinds(), typed["kind"]} - {""})
     context = {
         "page": page,
         "problem": problem,
         "typed": typed,
         "filters": urlencode({name: text for name, text in typed.items() if text}),
+        # A text field drops line breaks, so such an id goes round as `thread`, percent-encoded.
+        "fits_a_field": typed["thread_id"].isprintable(),
         "kinds": kinds,
         "verdicts": KINDS,
         "head": reading.head() if user.role != Role.REVIEWER else None,

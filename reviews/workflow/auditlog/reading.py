@@ -76,6 +76,13 @@ def filters_from(given: dict[str, Any]) -> Filters:
         raise Refused(f"{first['loc'][0]}: {first['msg']}.") from None
 
 
+def thread_meant(user: User, typed: str) -> str:
+    """An id that was pasted with spaces around it, unless some thread's id really has them."""
+    if typed == typed.strip() or not is_storable(typed):
+        return typed
+    return typed if access.events(user).filter(thread_id=typed).exists() else typed.strip()
+
+
 @dataclass(frozen=True, slots=True)
 class Page:
     events: list[Event]
