@@ -1,6 +1,5 @@
 """Signing in with a password, and choosing a new one through a link."""
 
-import logging
 from contextlib import suppress
 from typing import Any
 
@@ -12,18 +11,14 @@ from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.views import PasswordResetConfirmView
-from django.core.mail import send_mail
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.template.loader import render_to_string
 
 from console import errors
 from reviews.models import User
-from reviews.workflow.accounts import people
+from reviews.workflow.accounts import password_links, people
 from reviews.workflow.accounts.password_tokens import PasswordTokens
 from reviews.workflow.errors import Refused
-
-logger = logging.getLogger(__name__)
 
 
 class Accounts(DefaultAccountAdapter):  # type: ignore[misc]
@@ -66,17 +61,9 @@ def forgotten_password(request: HttpRequest) -> HttpResponse:
         if refusal := consume_or_429(request, action="reset_password", key=email.lower()):
             return refusal  # type: ignore[no-any-return]
         with suppress(Refused):
-            _mail_link(people.find(email))
+            password_links.mail(None, people.find(email))
     context = {"form": form, "asked": asked, "has_mail": bool(settings.ENV.email_url)}
     return render(request, "account/forgotten_password.html", context)
-
-
-def _mail_link(person: User) -> None:
-    text = render_to_string("account/password_mail.txt", {"link": people.password_link(person, person)})
-    try:
-        send_mail("Choose a new Pausedesk password", text, None, [person.email])
-    except OSError:
-        logger.exception("A password link could not be mailed. Check PAUSEDESK_EMAIL_URL.")
 
 
 class ChoosePassword(PasswordResetConfirmView):

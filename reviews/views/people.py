@@ -17,7 +17,7 @@ from django.views.decorators.http import require_http_methods
 from reviews.models import Role, User
 from reviews.views.given import signed_in, typed_line
 from reviews.workflow import access
-from reviews.workflow.accounts import people, tokens
+from reviews.workflow.accounts import password_links, people, tokens
 from reviews.workflow.errors import Refused
 
 page_or_form = require_http_methods(["GET", "HEAD", "POST"])
@@ -77,8 +77,12 @@ def person(request: HttpRequest, person_id: int) -> HttpResponse:
         if do in ("deactivate", "reactivate"):
             (people.deactivate if do == "deactivate" else people.reactivate)(admin, person)
             return redirect(request.path)
-        if do == "password_link":
-            shown["link"] = people.password_link(admin, person)
+        if do == "mail_link":
+            password_links.mail(admin, person)
+            messages.success(request, f"A password link was mailed to {person.email}.")
+            return redirect(request.path)
+        if do == "show_link":
+            shown["link"] = password_links.show(admin, person)
         shown["secret"] = _tokens(request, admin, person)
     except Refused as error:
         messages.error(request, str(error))
@@ -127,6 +131,7 @@ def _page(
 ) -> HttpResponse:
     if person := context.get("person"):
         context["tokens"] = person.tokens.filter(revoked_at=None).order_by("-id")
+        context["may_show_link"] = password_links.may_show(person)
     context |= {
         "form": form,
         "known_groups": people.known_groups(),

@@ -7,13 +7,15 @@ import pytest
 from axe_playwright_python.sync_playwright import Axe
 from django.core.management import call_command
 from django.db import connection
+from django.utils import timezone
 from playwright.sync_api import expect
 
 from reviews.config.schema import Config
 from reviews.models import Event, Role, Token, User
 from reviews.workflow import audit
-from reviews.workflow.accounts import people, tokens
+from reviews.workflow.accounts import password_links, people, tokens
 from reviews.workflow.errors import Conflict, Forbidden, Refused
+from tests.api.support import Caller
 
 
 def command(*arguments):
@@ -72,7 +74,8 @@ def test_only_an_admin_changes_others_or_their_own_role(client, otto, ana):
         lambda: people.deactivate(otto, ana),
         lambda: tokens.create(otto, ana),
         lambda: tokens.revoke(otto, Token.objects.get()),
-        lambda: people.password_link(otto, ana),
+        lambda: password_links.show(otto, ana),
+        lambda: password_links.mail(otto, ana),
     ):
         with pytest.raises(Forbidden):
             change()
@@ -152,3 +155,39 @@ def test_an_admin_adds_a_person_who_chooses_a_password_and_makes_a_token(site, p
     expect(page.get_by_role("heading", name="Deactivated")).to_be_visible()
     lee.goto(f"{desk.url}/account/")
     expect(lee.get_by_role("heading")).to_have_text("Sign in")
+
+
+def test_an_admin_gets_no_token_or_link_to_an_account_that_is_in_use(client, ada, ana):
+    signed_on = User.objects.create(email="lee@example.com", password="!", last_login=timezone.now())
+    program = people.add(ada, "robot@example.com", Role.REVIEWER)
+    tokens.create(None, program)
+    client.force_login(ada)
+    for person in (ana, signed_on, program):
+        for do in ("deactivate", "reactivate"):
+            client.post(f"/people/{person.id}/", {"do": do})
+        for do in ("token", "show_link"):
+            assert client.post(f"/people/{person.id}/", {"do": do}).status_code == 403
+    assert Token.objects.count() == 1
+
+
+def test_where_there_is_mail_a_link_goes_to_its_person_and_not_to_the_admin(
+    client, ada, settings, mailoutbox, monkeypatch
+):
+    monkeypatch.setattr(settings.ENV, "email_url", "smtp://127.0.0.1")
+    lee = people.add(ada, "lee@example.com", Role.REVIEWER)
+    client.force_login(ada)
+
+    assert client.post(f"/people/{lee.id}/", {"do": "show_link"}).status_code == 403
+    page = client.post(f"/people/{lee.id}/", {"do": "mail_link"}, follow=True).text
+
+    (mail,) = mailoutbox
+    assert (mail.to, "/reset/key/" in mail.body, "/reset/key/" in page) == ([lee.email], True, False)
+    assert Event.objects.get(kind="password_link_mailed").actor == ada.email
+
+
+def test_a_verdict_by_token_names_the_token_and_who_made_it(desk, ana):
+    pause = desk.pause()
+    Caller(ana).post(f"pauses/{pause.id}/verdict", verdict="approve", digest=pause.digest)
+
+    facts = Event.objects.get(kind="decided").facts
+    assert (facts["token"], facts["token_made_by"]) == (Token.objects.get().prefix, "command line")

@@ -3,7 +3,7 @@ from playwright.sync_api import expect
 
 from console import oidc
 from reviews.models import Role, User
-from reviews.workflow.accounts import identities, people
+from reviews.workflow.accounts import identities, password_links, people
 from reviews.workflow.errors import Forbidden, Refused
 from tests.console.provider import CLIENT_ID, CLIENT_SECRET, Provider
 
@@ -94,4 +94,4 @@ def test_a_role_claim_admits_people_who_then_get_no_password(sign_on):
         sign_on(ANA, oidc_role_claim="realm_access.roles")
     assert sign_on(ANA | roles).role == Role.OPERATOR
     with pytest.raises(Refused, match="cannot sign in with a password"):
-        people.password_link(None, User.objects.get())
+        password_links.show(None, User.objects.get())

@@ -5,7 +5,7 @@ from typing import Any
 from django.core.management import BaseCommand, CommandParser
 
 from reviews.models import Role, User
-from reviews.workflow.accounts import people
+from reviews.workflow.accounts import password_links, people
 from reviews.workflow.errors import Conflict, Refused
 
 
@@ -37,7 +37,7 @@ class Command(BaseCommand):
             person = people.add(None, email, Role(role), groups, password)
             self.stdout.write(f"Added {email} ({role}).")
         if not person.has_usable_password() and person.may_have_password:
-            link = people.password_link(None, person)
+            link = password_links.show(None, person)
             self.stdout.write(f"They can choose a password here, within three days:\n{link}")
 
 

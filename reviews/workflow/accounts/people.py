@@ -13,11 +13,9 @@ from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 from django.db import connection, transaction
 from django.utils import timezone
-from django.utils.http import urlsafe_base64_encode
 
 from reviews.models import Role, User
 from reviews.workflow import access, audit
-from reviews.workflow.accounts.password_tokens import PasswordTokens
 from reviews.workflow.errors import Conflict, NotFound, Refused
 
 COMMAND_LINE = "command line"
@@ -111,16 +109,6 @@ def set_password(actor: User | None, person: User, password: str) -> None:
         person.password = hashed
         person.save(update_fields=["password"])
         audit.record("password_changed", name, email=person.email)
-
-
-def password_link(actor: User | None, person: User) -> str:
-    """A link with which to choose a password. It works once, and the log tells who made it."""
-    with changing(actor, person, own=True) as name:
-        if not (person.is_active and person.may_have_password):
-            raise Refused(f"{person.email} cannot sign in with a password.")
-        audit.record("password_link_made", name, email=person.email)
-    key = urlsafe_base64_encode(str(person.pk).encode()), PasswordTokens().make_token(person)
-    return f"{settings.ENV.base_url}/accounts/password/reset/key/{'.'.join(key)}/"
 
 
 def set_mail(person: User, wanted: bool) -> None:
