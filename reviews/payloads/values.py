@@ -35,6 +35,8 @@ ADDRESSES = (
 # The stated limits are 10 MB and 64 levels. The slack is for the envelope around a payload.
 MAX_BYTES = 12 * 2**20
 MAX_LEVELS = 64 + 8
+KEPT_LEVELS = 100  # of a value that is past the limit; all that handles values recurses
+CUT = "(nested too deeply to keep)"
 
 _JSON_SCALARS = frozenset({str, int, bool, type(None)})
 _PLAIN_KEY = re.compile(r"[\w-]+( [\w-]+)*")
@@ -87,8 +89,24 @@ def over_limit(value: Value, size: int) -> str:
     """Why a payload, stored in `size` bytes, is past what can be reviewed; or ""."""
     if size > MAX_BYTES:
         return f"The payload is {size / 2**20:.1f} MB, and the limit is 10 MB."
+    is_deep = _is_deeper(value, MAX_LEVELS)
+    return "The payload is nested more deeply than the limit of 64 levels." if is_deep else ""
+
+
+def shallow(value: Value, levels: int = KEPT_LEVELS) -> Value:
+    """The value, with whatever lies below this many levels replaced by a note."""
+    if not _is_deeper(value, levels):
+        return value
+    if not levels:
+        return CUT
+    if isinstance(value, dict):
+        return {key: shallow(item, levels - 1) for key, item in value.items()}
+    return [shallow(item, levels - 1) for item in value]
+
+
+def _is_deeper(value: Value, levels: int) -> bool:
     level = [value] if isinstance(value, CONTAINERS) else []
-    for _ in range(MAX_LEVELS):
+    for _ in range(levels):
         level = [
             item
             for parent in level
@@ -96,8 +114,8 @@ def over_limit(value: Value, size: int) -> str:
             if type(item) not in _JSON_SCALARS and isinstance(item, CONTAINERS)
         ]
         if not level:
-            return ""
-    return "The payload is nested more deeply than the limit of 64 levels."
+            break
+    return bool(level)
 
 
 def as_text(value: Value) -> str:

@@ -64,6 +64,8 @@ class Guard:
         self.answers: dict[str, list[Any]] = {}  # likewise, by task id
         self.stopped: dict[str, tuple[Interrupt, ...]] = {}  # by task id
         self.untouched: set[str] = set()  # tasks whose stored rows must stay as they are
+        self.awaited: set[str] = set()  # functional-API calls that took the result of an earlier start
+        self.has_advanced = False  # a task has come to an end in this run
         self.error: BaseException | None = None  # what a task on the way to the target raised
         self.handled = ""  # the kind of an error that went to the node's error handler after the handover
         self.handed_over = self.drifted = False
@@ -85,6 +87,16 @@ class Guard:
     def is_unanswered(self, task_id: str) -> bool:
         """Whether this task is on the way to a question, and the run has handed nothing over yet."""
         return task_id in self.under and bool(self.focus) and not self.handed_over
+
+    def is_replaying(self, task_id: str) -> bool:
+        """Whether this task is still going over what it did, in the application's run, before it paused."""
+        if not isinstance(self.order, Resume) or self.order.by_operator or self.has_advanced:
+            return False
+        under = self.under.get(task_id, ())
+        has_answer = self.handed_over and any(w.id == self.target and w.task_id == task_id for w in under)
+        # Once a question beside it was answered, a replay can reach what no run has reached before.
+        is_first = self.originals.keys() <= {waiting.id for waiting in self.order.waiting}
+        return bool(under) and is_first and not has_answer
 
     def require_answer(self, held: list[Waiting]) -> None:
         """Stop something that is about to finish, or to act, without having asked these questions."""

@@ -13,6 +13,7 @@ from langgraph.pregel import _retry
 from langgraph.pregel._loop import PregelLoop
 from langgraph.pregel._runner import PregelRunner
 
+from reviews.runtime import calls
 from reviews.runtime.guard import KEY, Guard
 
 Method = Callable[..., Any]
@@ -21,6 +22,7 @@ Method = Callable[..., Any]
 @cache
 def install() -> None:
     _wrap(PregelLoop, "tick", _tick)
+    _wrap(PregelLoop, "accept_push", _accept_call)
     _wrap(PregelLoop, "_reapply_writes_to_succeeded_nodes", _reapply)
     _wrap(PregelLoop, "_resume_error_handlers_if_applicable", _resume_handlers)
     _wrap(PregelRunner, "_should_route_to_error_handler", _may_handle)
@@ -47,6 +49,12 @@ def _tick(guard: Guard, original: Method, loop: Any) -> Any:
         namespace = loop.config["configurable"]["checkpoint_ns"]
         guard.require_answer([waiting for waiting in guard.order.waiting if namespace in waiting.namespaces])
     return goes_on
+
+
+def _accept_call(guard: Guard, original: Method, loop: Any, caller: Any, *more: Any) -> Any:
+    if call := original(loop, caller, *more):
+        calls.await_if_started(guard, loop, caller.id, call)
+    return call
 
 
 def _reapply(guard: Guard, original: Method, loop: Any, tasks: dict[str, Any]) -> None:
@@ -81,6 +89,8 @@ def _may_handle(guard: Guard, original: Method, runner: Any, task: Any) -> bool:
 def _commit(guard: Guard, original: Method, runner: Any, task: Any, error: BaseException | None) -> None:
     """A paused task that raised short of its answer keeps its rows, which still say what it waits for."""
     has_raised = error is not None and not isinstance(error, GraphBubbleUp)
+    if (error is None or has_raised) and task.id not in guard.awaited:
+        guard.has_advanced = True
     if has_raised and task.id in guard.under:
         guard.error = error
     if error is not None and (task.id in guard.untouched or (has_raised and guard.is_unanswered(task.id))):

@@ -10,7 +10,7 @@ from collections import deque
 from collections.abc import Callable
 from datetime import date, datetime, time, timedelta, timezone
 from decimal import Decimal
-from functools import cache
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 from uuid import UUID
 from zoneinfo import ZoneInfo
@@ -18,7 +18,7 @@ from zoneinfo import ZoneInfo
 import ormsgpack
 from pydantic import SecretBytes, SecretStr
 
-from reviews.payloads.values import ADDRESSES, Value
+from reviews.payloads.values import ADDRESSES, CUT, KEPT_LEVELS, Value, shallow
 
 if TYPE_CHECKING:
     from langgraph.checkpoint.serde.base import SerializerProtocol
@@ -41,12 +41,14 @@ class Unreadable(Exception):
     """Stored bytes that cannot be read safely. The message says why."""
 
 
-def _unpack(data: bytes) -> Value:
-    return ormsgpack.unpackb(data, ext_hook=_extension, option=ormsgpack.OPT_NON_STR_KEYS)
+def _unpack(data: bytes, depth: int = 0) -> Value:
+    return ormsgpack.unpackb(data, ext_hook=partial(_extension, depth), option=ormsgpack.OPT_NON_STR_KEYS)
 
 
-def _extension(code: int, data: bytes) -> Value:
-    parts = _unpack(data)
+def _extension(depth: int, code: int, data: bytes) -> Value:
+    if depth > KEPT_LEVELS:
+        return CUT
+    parts = _unpack(data, depth + 1)
     if code == NUMPY:
         return dict(zip(("dtype", "shape", "order", "data"), parts, strict=True))
     if code in (DELTA_SNAPSHOT, TRANSCRIPT):
@@ -76,7 +78,7 @@ class Reader:
     def loads_typed(self, data: tuple[str, bytes]) -> Value:
         try:
             value = self._load(*data)
-            return bytes(value) if type(value) is bytearray else value
+            return bytes(value) if type(value) is bytearray else shallow(value)
         except Unreadable:
             raise
         except Exception as error:
@@ -112,7 +114,8 @@ def _disarmed(serializer: Any) -> Any:
     attributes = getattr(safe, "__dict__", {})
     attributes.update({name: _disarmed(inner) for name, inner in _wrapped(serializer).items()})
     if "_unpack_ext_hook" in attributes:
-        attributes.update(_unpack_ext_hook=_extension, _reviver=lambda value: value, pickle_fallback=False)
+        hook = partial(_extension, 0)
+        attributes.update(_unpack_ext_hook=hook, _reviver=lambda value: value, pickle_fallback=False)
     return safe
 
 

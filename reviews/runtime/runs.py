@@ -1,12 +1,15 @@
 """Carrying out one order on one thread."""
 
 from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 from langchain_core.runnables import RunnableConfig
 from langgraph.constants import END
 from langgraph.errors import GraphDrained, UnknownInterruptError
-from langgraph.types import Command, StateSnapshot
+from langgraph.types import Command, Interrupt, StateSnapshot
 
+from reviews.payloads.values import Value
 from reviews.runtime import breakpoints
 from reviews.runtime.describe import missing_node
 from reviews.runtime.guard import Guard
@@ -22,11 +25,8 @@ MOST_ENDS = 100
 class Run:
     def __init__(self, thread: Thread, order: Order, hand_over: Callable[[], None]) -> None:
         self.thread, self.order, self.hand_over = thread, order, hand_over
-        reader = Reader(thread.saver.serde)
         target = order.interrupt_id if isinstance(order, Resume | Continue) else ""
-        self.guard = Guard(
-            order, target, hand_over, lambda value: reader.loads_typed(reader.dumps_typed(value))
-        )
+        self.guard = Guard(order, target, hand_over, partial(_as_read, Reader(thread.saver.serde)))
 
     def carry_out(self) -> Report:
         state = self.thread.state()
@@ -48,11 +48,7 @@ class Run:
     def _resume(self, order: Resume, state: StateSnapshot) -> Report:
         if misfit := self._misfit(state):
             return misfit
-        # A node that was served from the cache has no row, so it would be waited for in vain.
-        cached = {name for name, node in self.thread.graph.nodes.items() if node.cache_policy}
-        unsettled = [
-            t for t in state.tasks if t.id not in order.resting and (t.error or t.name not in cached)
-        ]
+        unsettled = [task for task in state.tasks if task.id not in order.resting]
         if unsettled and not order.by_operator:
             names = ", ".join(sorted({task.name for task in unsettled}))
             if errors := [str(task.error) for task in unsettled if task.error]:
@@ -122,3 +118,8 @@ class Run:
         # An interrupt in the same step hides a drain.
         drained = self.thread.leash.control.drain_requested and self.thread.state().tasks
         return Report("drained" if drained else "done")
+
+
+def _as_read(reader: Reader, payload: Any) -> Value:
+    """What the watcher would read, were this payload stored."""
+    return reader.loads_typed(reader.dumps_typed([Interrupt(payload)]))[0]["value"]

@@ -9,7 +9,7 @@ from xxhash import xxh3_64_hexdigest, xxh3_128_hexdigest
 from reviews.payloads.values import Value
 from reviews.runtime.reader import Reader, Unreadable
 
-INTERRUPT, RESUME, ERROR = "__interrupt__", "__resume__", "__error__"
+INTERRUPT, RESUME, ERROR, RETURN = "__interrupt__", "__resume__", "__error__", "__return__"
 HANDLED = "__error_source_node__"  # beside an error that went to the node's error handler
 NO_TASK = "00000000-0000-0000-0000-000000000000"
 PULL, PUSH = "~__pregel_pull, ", "~__pregel_push, "

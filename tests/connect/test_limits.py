@@ -1,5 +1,6 @@
 """10 MB and 64 levels, from the checkpointer to the node."""
 
+from collections import deque
 from functools import reduce
 
 import pytest
@@ -29,7 +30,8 @@ def test_a_payload_at_the_limit_is_reviewed_and_delivered(team, make):
     [
         (lambda: {"text": "x" * 13 * MB}, "the limit is 10 MB"),
         (lambda: nested(80), "limit of 64 levels"),
-        (lambda: nested(250), "limit of 64 levels"),
+        (lambda: nested(252), "limit of 64 levels"),
+        (lambda: reduce(lambda inner, _: deque([inner]), range(200), "end"), "limit of 64 levels"),
     ],
 )
 def test_past_the_limit_a_pause_says_why_and_can_only_be_rejected(team, make, reason):

@@ -6,7 +6,9 @@ The database, the graphs and the runner process are real. Only Procrastinate and
 import asyncio
 import itertools
 import json
+import threading
 import tomllib
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -32,6 +34,7 @@ from reviews.workflow.operating import recover
 from reviews.workflow.watching.watcher import Watcher
 from reviews.workflow.worker import publish
 from tests.support.graphs import cue_path
+from tests.support.processes import wait_until
 
 ROOT = Path(__file__).parents[2]
 NAMES = (
@@ -140,6 +143,19 @@ class Desk(Application):
         """Start a thread, and return its one pause."""
         (pause,) = self.pending(self.start(graph, *args, **options))
         return pause
+
+    @contextmanager
+    def held_at(self, point, graph, **state):
+        """The pause of a thread whose first run is still going on, and waits at this point."""
+        self.cue(point, "wait")
+        running = threading.Thread(target=self.start, args=[graph], kwargs=state)
+        running.start()
+        try:
+            (pause,) = wait_until(self.pending)
+            yield pause
+        finally:
+            self.cue(point, None)
+            running.join()
 
     def decide(self, pause, verdict="approve", *, by="ana", **choice):
         """Record a verdict with the digest that `pause` was read with."""

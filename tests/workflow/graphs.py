@@ -2,6 +2,7 @@
 
 import asyncio
 import operator
+from collections import deque
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Annotated, Any
@@ -211,6 +212,36 @@ TWO_QUESTIONS = (
 )
 
 
+@task
+def slow_task():
+    step("slow")(None)
+    return "slow's result"
+
+
+@task
+async def slow_task_async():
+    return await asyncio.to_thread(slow_task.__wrapped__)
+
+
+@entrypoint()
+def entry_beside_task(state):
+    slow = slow_task()
+    asking(0)(state)
+    note("finish", slow.result())
+
+
+@entrypoint()
+def task_beside_task(state):
+    slow = slow_task()
+    ask_one(0, state["items"][0]).result()
+    note("finish", slow.result())
+
+
+@entrypoint()
+async def gathered_beside_task(state):
+    note("finish", (await asyncio.gather(slow_task_async(), ask_one_async(0, state["items"][0])))[0])
+
+
 tidying = StateGraph(State, output_schema=Done).add_sequence([("one", asking(0)), ("tidy", step("tidy"))])
 inner_branches = chain(sub=side_by_side(left=tidying.add_edge(START, "one").compile(), right=two).compile())
 
@@ -225,6 +256,17 @@ def insist(state):
 
 validating = chain(insist=insist)
 echoing = chain(echo=lambda state: note("received", interrupt(state["payload"])))
+
+
+def ask_deeply(state):
+    """LangGraph stores some 250 levels, and as many again inside each object."""
+    payload = "end"
+    for level in range(1, 1000):
+        payload = {"in": payload} if level % 200 else deque([payload])
+    note("received", interrupt(payload)["approved"])
+
+
+bottomless = chain(ask=ask_deeply)
 
 
 def ask_item_twice(state):
@@ -318,6 +360,7 @@ OTHERS = (
         "cached_subgraph",
         "limited",
     ),
+    *("entry_beside_task", "task_beside_task", "gathered_beside_task", "bottomless"),
     *("retried_tasks", "forgiving", "forgiving_task"),
     *("cached_beside", "handled", "handled_subgraph", "handled_beside", "handler_asks"),
     *("inner_branches", "gated_asker", "gated_deferred", "before", "after"),

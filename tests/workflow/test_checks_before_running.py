@@ -94,15 +94,8 @@ def test_a_subgraph_without_a_checkpointer_says_why_it_cannot_be_answered(desk):
 
 
 def test_a_verdict_waits_for_a_sibling_that_is_still_running(desk):
-    desk.cue("slow", "wait")
-    running = threading.Thread(target=desk.start, args=["beside"])
-    running.start()
-    try:
-        (pause,) = wait_until(desk.pending)
+    with desk.held_at("slow", "beside") as pause:
         pause = desk.settle(pause)
-    finally:
-        desk.cue("slow", None)
-        running.join()
 
     assert (pause.status, pause.reason) == ("delivering", "Waiting for slow, in the same step, to finish.")
     desk.deliver()

@@ -54,6 +54,14 @@ def test_a_sibling_that_came_from_the_cache_is_not_waited_for(desk):
     assert desk.settle(desk.pause("cached_beside", items=TWO)).status == "delivered"
 
 
+def test_a_sibling_that_may_be_cached_is_waited_for_while_it_runs(desk):
+    with desk.held_at("look_up", "cached_beside", items=ITEMS) as pause:
+        assert "Waiting for look_up" in desk.settle(pause).reason
+    desk.deliver()
+
+    assert (len(desk.notes("look_up")), desk.notes("effect")) == (1, [FIRST])
+
+
 def test_a_node_that_times_out_after_the_handover_is_not_run_again(desk):
     pause = desk.pause("timed", items=TWO)
     desk.cue("sleep", 5)

@@ -66,6 +66,14 @@ def test_empty_payloads_and_answers_are_delivered(desk):
         assert repr(desk.notes("received", pause.thread_id)) == repr([False if empty is None else empty])
 
 
+def test_a_payload_a_thousand_levels_deep_is_listed_and_can_be_rejected(desk):
+    pause = desk.pause("bottomless", items=TWO)
+    assert ("limit of 64 levels" in pause.problem, pause.offers) == (True, ["reject"])
+
+    pause = desk.settle(pause, "reject")
+    assert (pause.status, pause.reason, desk.notes("received")) == ("delivered", "", [False])
+
+
 @pytest.mark.parametrize("thread_id", [42, uuid.UUID(int=7)])
 def test_a_thread_id_need_not_be_text(desk, thread_id):
     desk.configure("routing", thread_prefix=str(thread_id))
