@@ -61,8 +61,9 @@ def _over_actions(terms: Terms, graph: GraphConfig, shape: Shape) -> Iterator[tu
                 yield text, rules.safeguards
             elif table not in named and (lost := _unclaimed(terms, graph, shape, table, action)):
                 own = _table(terms, "nodes", terms.nodes[-1])
+                said = action.public_name or ("another action" if name else "no action")
                 text = (
-                    f"This pause may be for {table}, but its payload names {name or 'no action'}, "
+                    f"This pause may be for {table}, but its payload names {said}, "
                     f"so {_skipped(terms, 'actions', table, lost)} In pausedesk.toml, set "
                     f"{' and '.join(sorted(lost))} under {own} too."
                 )

@@ -24,6 +24,7 @@ from reviews.runtime.heads import Asked, Head
 from reviews.runtime.orders import Position
 from reviews.runtime.shapes import Match
 from reviews.workflow import audit, contents
+from reviews.workflow.doubts import Doubt, doubt_about
 from reviews.workflow.errors import Unavailable
 from reviews.workflow.terms import Terms, question_value, terms_of
 
@@ -43,6 +44,7 @@ class Live:
     stamp: str
     size: int
     problem: str
+    doubt: Doubt
     stuck: bool = False
 
 
@@ -50,17 +52,18 @@ def live_interrupt(head: Head, asked: Asked, match: Match) -> Live:
     question = Question(asked.value, asked.schema, asked.nodes[-1] if asked.nodes else "")
     problem = asked.problem or match.problem or (LOOSE_ANSWER if head.has_loose_answer else "")
     rules_stamp = settings.CONFIG.stamps.get(match.graph, "")
-    stamp = asked.stamp + xxh3_64_hexdigest(f"{match.graph} {problem} {rules_stamp}".encode())
-    return Live(
-        asked.id, head, Terms(match.graph, asked.nodes, question), stamp, asked.size, problem, asked.stuck
-    )
+    terms = Terms(match.graph, asked.nodes, question)
+    doubt = doubt_about(terms, match.shape)
+    stamp = asked.stamp + xxh3_64_hexdigest(f"{match.graph} {problem} {doubt.text} {rules_stamp}".encode())
+    return Live(asked.id, head, terms, stamp, asked.size, problem, doubt, asked.stuck)
 
 
 def live_breakpoint(head: Head, position: Position, match: Match) -> Live:
     question = Question(position.state, None, position.next[-1], Breakpoint(position.next, position.editable))
     size = len(encode(position.state))
     terms = Terms(match.graph, tuple(dict.fromkeys(position.next)), question)
-    return Live(f"breakpoint:{head.checkpoint_id}", head, terms, "", size, match.problem)
+    doubt = doubt_about(terms, match.shape)
+    return Live(f"breakpoint:{head.checkpoint_id}", head, terms, "", size, match.problem, doubt)
 
 
 @dataclass(slots=True)
@@ -169,6 +172,9 @@ class Changes:
         format, rules, is_open = terms.format, terms.rules, not contents.is_encrypted()
         problem = live.problem or ("" if format else terms.missing_format)
         offers = list(format.offers) if format and not problem else []
+        if live.doubt.text and not live.problem:
+            problem = live.doubt.text
+            offers = [kind for kind in offers if kind == "reject" and live.doubt.may_reject]
         too_large = over_limit(terms.question.payload, live.size)
         if too_large:
             problem = problem or f"{too_large} It cannot be shown whole, so it cannot be approved."
