@@ -8,7 +8,10 @@ from django import template
 from django.utils.safestring import SafeString
 
 from reviews.models import Event
+from reviews.payloads.display import tree
+from reviews.payloads.display.sections import sections
 from reviews.payloads.text import one_line
+from reviews.payloads.values import Value
 from reviews.templatetags.pausedesk import exact, moment, tone
 from reviews.workflow.audit import Fact
 from reviews.workflow.decide import past
@@ -16,7 +19,12 @@ from reviews.workflow.decide import past
 register = template.Library()
 
 _DESTRUCTIVE = ("ended", "erased")
-_SAID = {"opened": "Paused", "revised": "Asked again", "erased": "Payloads erased"}
+_SAID = {
+    "opened": "Paused",
+    "revised": "Asked again",
+    "delivered": "Verdict delivered",  # alone, it would seem to say so of a rejected email
+    "erased": "Payloads erased",
+}
 
 
 @register.filter
@@ -47,6 +55,18 @@ def happened(event: Event) -> str:
 @register.filter
 def event_tone(event: Event) -> str:
     return "warning" if event.kind in _DESTRUCTIVE else tone(event.kind)
+
+
+@register.filter
+def as_reviewed(payload: Value) -> list[tuple[str, str, SafeString]]:
+    """The review page's sections: each with its action's name in a batch, its description and its table."""
+    found = sections(payload)
+    names = [part.action.name or "" if part.action else "" for part in found]
+    is_batch = sum(map(bool, names)) > 1
+    return [
+        (name if is_batch else "", part.description, SafeString(tree.table(part.rows) if part.rows else ""))
+        for name, part in zip(names, found, strict=True)
+    ]
 
 
 @register.simple_tag

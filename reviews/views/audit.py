@@ -11,7 +11,9 @@ from django.views.decorators.http import require_GET, require_http_methods, requ
 from reviews.models import Role
 from reviews.payloads.choices import KINDS
 from reviews.payloads.diff import MISSING, same
+from reviews.payloads.proposals import envelope_of
 from reviews.views.given import number_in, signed_in
+from reviews.workflow import access
 from reviews.workflow.auditlog import erase, export, reading, story
 from reviews.workflow.errors import Refused
 
@@ -27,7 +29,7 @@ def log(request: HttpRequest) -> HttpResponse:
         page = reading.Listing(user, reading.filters_from(typed)).page(_cursor(request))
     except Refused as error:
         problem = str(error)
-    kinds = sorted({*reading.kinds(), typed["kind"]} - {""})
+    kinds = sorted({*reading.known("kind"), typed["kind"]} - {""})
     context = {
         "page": page,
         "problem": problem,
@@ -36,6 +38,7 @@ def log(request: HttpRequest) -> HttpResponse:
         # A text field drops line breaks, so such an id goes round as `thread`, percent-encoded.
         "fits_a_field": typed["thread_id"].isprintable(),
         "kinds": kinds,
+        "graphs": access.graphs(user),
         "verdicts": KINDS,
         "head": reading.head() if user.role != Role.REVIEWER else None,
     }
@@ -46,6 +49,7 @@ def log(request: HttpRequest) -> HttpResponse:
 def event(request: HttpRequest, seq: int) -> HttpResponse:
     told = story.story(signed_in(request), seq)
     has = {name: getattr(told, name) is not MISSING for name in ("seen", "resume")}
+    has["envelope"] = envelope_of(told.seen) is not None
     has["answer"] = told.choice is not None and told.choice.answer is not MISSING
     has["diff"] = (
         told.before is not MISSING and told.after is not MISSING and not same(told.before, told.after)

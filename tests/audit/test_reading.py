@@ -36,7 +36,7 @@ def test_a_verdicts_page_tells_it_all_after_the_thread_and_the_person_are_gone(
         "<ins",
         "wombat",
         "The resume value",
-        "Delivered",
+        "Verdict delivered",
     ):
         assert part in page
     for html in (page, client.get("/audit/").text, client.get("/audit/1/").text):
@@ -87,6 +87,21 @@ def test_a_page_makes_the_same_few_queries_however_long_the_log(otto, client, dj
     client.force_login(otto)
     with django_assert_max_num_queries(6):
         assert "before=251" in client.get("/audit/").text
+
+
+def test_an_action_is_found_in_a_batch_too(otto):
+    for kind, action in {"alone": "pay", "batch": "mail, pay", "other": "pay_later, repay"}.items():
+        audit.append([Event(kind=kind, actor="system", action=action)])
+    assert found(otto, action="pay") == ["batch", "alone"]
+    assert (found(otto, action="mail, pay"), found(otto, action="none", search="system")) == (["batch"], [])
+
+
+def test_an_events_page_lays_out_the_fields_as_the_review_page_did(otto, client):
+    asked = {"pausedesk": 1, "action": "pay", "payload": {"sum": 7}, "schema": {"title": "Payment"}}
+    audit.record("opened", "system", None, stored("thread", {"payload": asked}))
+    client.force_login(otto)
+    fields, raw = client.get("/audit/1/").text.split("Raw JSON")
+    assert ("sum" in fields, "Payment" in fields, "Payment" in raw) == (True, False, True)
 
 
 def test_a_thread_id_pasted_with_spaces_finds_its_thread(desk, client, otto):

@@ -24,12 +24,11 @@ from reviews.workflow.queue import is_storable
 PAGE_SIZE = 50
 _PATIENCE = 0.3  # seconds that a page's search spends on indexing the newest events
 
-_KINDS = """
-WITH RECURSIVE kinds AS (
-    SELECT min(kind) AS kind FROM reviews_event
-    UNION ALL SELECT (SELECT min(kind) FROM reviews_event WHERE kind > kinds.kind)
-    FROM kinds WHERE kind IS NOT NULL
-) SELECT kind FROM kinds WHERE kind IS NOT NULL
+_KNOWN = """
+WITH RECURSIVE known AS (
+    SELECT min({0}) AS name FROM reviews_event
+    UNION ALL SELECT (SELECT min({0}) FROM reviews_event WHERE {0} > name) FROM known WHERE name IS NOT NULL
+) SELECT name FROM known WHERE name IS NOT NULL
 """
 
 
@@ -56,7 +55,7 @@ class Filters(BaseModel):
     thread_id: str = ""
     pause_id: UUID | None = None
     graph: str = ""
-    action: str = ""
+    action: str = Field("", description="It also finds the batches that hold it.")
     actor: str = Field("", description="An email address, or `system`.")
     kind: str = ""
     verdict: Kind | Literal[""] = Field("", description="Only `decided` events with this verdict.")
@@ -153,6 +152,8 @@ class Listing:
         exact["thread_id"] = filters.thread_id or ("" if self._query else filters.search.strip())
         if not all(map(is_storable, exact.values())):
             return events.none()
+        if action := exact.pop("action"):  # A batch's event names all of its actions.
+            events = events.filter(action__in=[a for a in known("action") if f", {action}, " in f", {a}, "])
         events = events.filter(**{name: text for name, text in exact.items() if text})
         if filters.pause_id:
             thread = Pause.objects.filter(id=filters.pause_id).values("thread_id")[:1]
@@ -172,8 +173,8 @@ def head_seq() -> int:
     return last.seq if (last := head()) else 0
 
 
-def kinds() -> list[str]:
-    """Those that have occurred, by one step in the index for each."""
+def known(column: Literal["kind", "action"]) -> list[str]:
+    """The values that have occurred, by one step in the index for each."""
     with connection.cursor() as cursor:
-        cursor.execute(_KINDS)
-        return [kind for (kind,) in cursor.fetchall()]
+        cursor.execute(_KNOWN.format(column))
+        return [name for (name,) in cursor.fetchall()]
