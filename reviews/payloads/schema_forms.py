@@ -18,7 +18,8 @@ from reviews.payloads.inputs import (
 )
 from reviews.payloads.numbers import read_number
 from reviews.payloads.restoring import from_json_text
-from reviews.payloads.schemas import Schema, resolved, violations
+from reviews.payloads.schemas import Schema, resolved, sketch, violations
+from reviews.payloads.text import one_line
 from reviews.payloads.values import Invalid, Path, Value, as_text, label
 
 _MAX_DEPTH = 4
@@ -116,6 +117,11 @@ def _slot(source: Value, root: Schema, path: Path, *, needed: bool, present: boo
     if kind == "text" and ("\n" in text or not schema.keys() & {"format", "pattern", "maxLength"}):
         kind = "textarea"
     about = str(schema.get("description", ""))
+    if kind == "json" and not parts:
+        about = f"{about} As JSON: {one_line(sketch(schema, root), 500)}".lstrip()
+    elif kind == "text" and schema.get("format") in ("date", "date-time"):
+        example = sketch({"format": schema["format"]}, root).strip('"')
+        about = f"{about} Write it like {example}.".lstrip()
     field = Field(input_name(path), path, caption, kind, text, tuple(choices), required, about)
     return _Slot(field, types, needed, nullable, choices, parts)
 

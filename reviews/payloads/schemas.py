@@ -1,9 +1,11 @@
 """Checking a value against a JSON Schema, with nothing fetched."""
 
+import json
 from collections.abc import Iterator
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from functools import cache, partial
+from itertools import islice
 from typing import TYPE_CHECKING, TypeAlias
 from uuid import UUID
 
@@ -25,6 +27,17 @@ _FORMATS = {
     "duration": timedelta,
     "uuid": UUID,
     "uri": AnyUrl,
+}
+_MOST_SHOWN = 20
+_SKETCHES = {
+    "date": '"2030-01-31"',
+    "date-time": '"2030-01-31T09:00Z"',
+    "string": '"text"',
+    "integer": "1",
+    "number": "1.5",
+    "boolean": "true or false",
+    "null": "null",
+    "object": "{…}",
 }
 
 
@@ -50,6 +63,21 @@ def resolved(schema: Value, root: Schema) -> Schema:
             break
         schema = target | {key: part for key, part in schema.items() if key != via}
     return dict(schema)
+
+
+def sketch(schema: Value, root: Schema, depth: int = 3) -> str:
+    """The JSON that fits, for someone who must type it: [{"day": "mon" or "tue"}, …]."""
+    schema = resolved(schema, root) if depth else {}
+    if isinstance(values := [schema["const"]] if "const" in schema else schema.get("enum"), list):
+        return " or ".join(json.dumps(to_json(value), ensure_ascii=False) for value in values[:_MOST_SHOWN])
+    if isinstance(union := schema.get("anyOf") or schema.get("oneOf"), list):
+        return " or ".join(sketch(branch, root, depth - 1) for branch in union[:_MOST_SHOWN])
+    if isinstance(properties := schema.get("properties"), dict):
+        named = islice(properties.items(), _MOST_SHOWN)
+        return "{" + ", ".join(f'"{name}": {sketch(part, root, depth - 1)}' for name, part in named) + "}"
+    if schema.get("type") == "array":
+        return f"[{sketch(schema['items'], root, depth - 1)}, …]" if "items" in schema else "[…]"
+    return _SKETCHES.get(str(schema.get("format"))) or _SKETCHES.get(str(schema.get("type")), "…")
 
 
 def validate(value: Value, schema: Schema, path: Path = ()) -> None:
@@ -113,7 +141,9 @@ def _is_excused(error: "ValidationError") -> bool:
 
 def _explain(error: "ValidationError", base: Path) -> Iterator[Invalid]:
     while causes := [c for c in error.context or () if c.validator != "type" or c.relative_path]:
-        error = max(causes, key=lambda cause: len(cause.absolute_path))
+        # In a tagged union, the branch that matters is the one whose tag was given.
+        others = {c.relative_schema_path[0] for c in causes if c.validator == "const"}
+        error = max(causes, key=lambda c: (c.relative_schema_path[0] not in others, len(c.absolute_path)))
     path = (*base, *error.absolute_path)
     if error.validator == "required" and isinstance(error.validator_value, list):
         for name in error.validator_value:

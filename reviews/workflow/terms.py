@@ -54,7 +54,7 @@ class Terms:
     def missing_format(self) -> str:
         """The line of config that a pause with no format needs."""
         if self.rules.format == "choice":
-            return 'Its format is "choice", but its payload has no list named options.'
+            return 'Its format is "choice", but its payload has no list named options or choices.'
         table = keys.key("graphs", self.graph, *(("nodes", self.nodes[-1]) if self.nodes else ()))
         return (
             "Pausedesk does not know what answer this node expects, and never guesses. "

@@ -1,5 +1,6 @@
 """pausedesk.toml and database URLs, as people type them."""
 
+import os
 from datetime import timedelta
 from urllib.parse import quote
 
@@ -8,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from psycopg.conninfo import conninfo_to_dict
 
-from reviews.config import file
+from reviews.config import environment, file
 from reviews.config.durations import parse_duration
 from reviews.config.errors import ConfigError
 from reviews.config.urls import DEFAULTS, conninfo
@@ -132,3 +133,13 @@ def test_a_refused_url_names_the_cause_and_never_the_password(url, cause):
 def test_any_percent_encoded_password_survives(password):
     for url in ("postgres://u:{}@db/agents", "postgres://db/agents?password={}"):
         assert conninfo_to_dict(conninfo(url.format(quote(password, safe=""))))["password"] == password
+
+
+def test_a_mistyped_variable_is_refused_and_kubernetes_own_are_not(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(os, "environ", {"PAUSEDESK_PORT": "1", "PAUSEDESK_SERVICE_HOST": "desk"})
+    assert environment.read().serializer == ""
+
+    (tmp_path / ".env").write_text("PAUSEDESK_SERIALISER=serde.py:serde")
+    with pytest.raises(ConfigError, match=r"SERIALISER is not a known .* mean PAUSEDESK_SERIALIZER\?"):
+        environment.read()

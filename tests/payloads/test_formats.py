@@ -195,3 +195,19 @@ def test_a_mistyped_format_is_refused(spec, cause):
 )
 def test_actions_are_found_in_common_shapes(payload, found):
     assert [(action.name, action.path) for action in actions_of(payload)] == found
+
+
+def test_arguments_that_are_json_in_a_string_must_stay_json():
+    def call(arguments):
+        return {"tool_calls": [{"function": {"name": "book", "arguments": arguments}}]}
+
+    format = format_of(call('{"nights": 2}'), "verdict", acts_on_payload=True)
+
+    assert sent(format, Choice("edit", payload=call('{"nights": 3}')))["payload"] == call('{"nights": 3}')
+    for broken in ('{"nights": 3', "3"):
+        with pytest.raises(Invalid, match="JSON"):
+            format.check(Choice("edit", payload=call(broken)))
+
+
+def test_options_may_be_named_choices():
+    assert sent(format_of({"choices": [1, 2]}, "choice"), Choice("answer", answer=2)) == 2

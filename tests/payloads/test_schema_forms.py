@@ -163,3 +163,32 @@ def test_a_decimal_within_its_limits_is_sent_as_it_was_given(answer):
 def test_a_limit_can_be_any_kind_of_number(maximum):
     form = format_of("?", schema={"minimum": 0.1, "maximum": maximum})
     assert form.check(Choice("answer", answer=Decimal("0.1"))).answer == Decimal("0.1")
+
+
+class Yes(BaseModel):
+    type: Literal["approve"]
+
+
+class No(BaseModel):
+    type: Literal["reject"]
+    reason: str
+
+
+class Plan(BaseModel):
+    days: list[Literal["mon", "tue"]] | None = Field(None, description="When to run.")
+    start: date | None = None
+    outcome: Yes | No
+
+
+def test_an_input_says_what_it_takes_where_that_cannot_be_guessed():
+    assert [field.help for field in schema_fields(Plan.model_json_schema())] == [
+        'When to run. As JSON: ["mon" or "tue", …] or null',
+        "Write it like 2030-01-31.",
+        'As JSON: {"type": "approve"} or {"type": "reject", "reason": "text"}',
+    ]
+
+
+def test_an_error_in_a_tagged_union_is_about_the_branch_that_was_chosen():
+    form = fill({("outcome",): '{"type": "reject"}'}, Plan.model_json_schema())
+
+    assert list(form.errors.values()) == ["outcome.reason is required."]

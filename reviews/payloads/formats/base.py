@@ -9,6 +9,7 @@ from reviews.payloads.choices import KINDS, Choice, Kind, Stamp
 from reviews.payloads.diff import MISSING, Change, changes, same
 from reviews.payloads.encoding import encode
 from reviews.payloads.guards import check_changes, check_typed, is_protected
+from reviews.payloads.inputs import read_json
 from reviews.payloads.proposals import Action, Question, actions_of
 from reviews.payloads.schemas import Schema, validate
 from reviews.payloads.values import Invalid, Path, Value, label, over_limit, to_json
@@ -97,6 +98,8 @@ class Format(ABC):
         for change in found:
             if change.path in self._roots and type(change.before) is not type(change.after):
                 raise Invalid(f"{label(change.path)} must keep its type.", change.path)
+            if change.path in self._roots and change.path[-1:] == ("arguments",):
+                _require_json(change)
         if [(a.name, a.path) for a in actions_of(edited)] != [(a.name, a.path) for a in self.actions]:
             raise Invalid("An edit cannot change which action runs.")
         self._check_edit(edited, found)
@@ -138,6 +141,16 @@ def _require_within_limits(value: Value) -> None:
     """Depth comes first, as encoding recurses."""
     if reason := over_limit(value, 0) or over_limit(None, len(encode(value))):
         raise Invalid(reason)
+
+
+def _require_json(change: Change) -> None:
+    """In OpenAI's form of a tool call, the arguments are JSON held as text, which the node will parse."""
+    try:
+        before = read_json(change.before, change.path) if isinstance(change.before, str) else None
+    except Invalid:
+        return
+    if isinstance(before, dict) and not isinstance(read_json(change.after, change.path), dict):
+        raise Invalid(f"{label(change.path)} must be a JSON object.", change.path)
 
 
 def _is_identity(action: Action, path: Path) -> bool:

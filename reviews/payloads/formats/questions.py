@@ -8,7 +8,7 @@ from reviews.payloads.values import CONTAINERS, Value, as_text, to_json
 
 
 def options_of(payload: Value) -> tuple[Option, ...]:
-    options = payload.get("options") if isinstance(payload, dict) else None
+    options = payload.get("options", payload.get("choices")) if isinstance(payload, dict) else None
     return tuple(map(_option, options)) if isinstance(options, list) else ()
 
 
