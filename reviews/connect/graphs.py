@@ -121,12 +121,12 @@ def _breakpoints(name: str, graph: GraphConfig, shape: Shape) -> Iterator[Findin
         yield Finding(
             "note", f"{name} has static breakpoints, which are not reviewed.", review_breakpoints(name)
         )
-    if shape.subgraph_breakpoints:
+    if shape.unseen_breakpoints:
         yield Finding(
             "warn",
-            f"{name} has static breakpoints in the subgraph {', '.join(shape.subgraph_breakpoints)}, "
-            "where Pausedesk cannot review them.",
-            "Call interrupt() in the node instead, or set the breakpoint on the outer graph.",
+            f"{name} runs a graph with static breakpoints from {', '.join(shape.unseen_breakpoints)}, "
+            "where Pausedesk cannot see them.",
+            "Call interrupt() in that graph instead, or make it a node of its own.",
         )
 
 

@@ -48,6 +48,14 @@ def action_names(graph: Graph) -> frozenset[str]:
     return frozenset(names)
 
 
+def graphs_run_by(graph: Graph) -> Iterator[tuple[str, Graph]]:
+    """Each node, with every graph that its code or its tools name."""
+    reached = _once(_reached)
+    for name in graph.nodes:
+        parts = walk(of_node(graph, name), reached)
+        yield from ((name, part) for part in parts if issubclass(type(part), Pregel) and part is not graph)
+
+
 def _search(graph: Graph, above: tuple[str, ...], entered: set[int], reached: Inside) -> Iterator[Found]:
     for name in graph.nodes:
         own = {id(part) for part in walk(of_node(graph, name), _once(_held_by_node))}

@@ -1,45 +1,53 @@
-"""Static breakpoints: interrupt_before and interrupt_after. They leave no row, so only the graph can tell."""
+"""What is reviewed at a static breakpoint, and how it is edited."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterator
 from typing import Any
 
-from langgraph.constants import START
 from langgraph.errors import InvalidUpdateError
 from langgraph.types import StateSnapshot
 
 from reviews.payloads.diff import same
-from reviews.payloads.values import Invalid
-from reviews.runtime.describe import keys_without_reducer
+from reviews.payloads.values import Invalid, Value
+from reviews.runtime.describe import SENDS, keys_without_reducer
+from reviews.runtime.gates import Gate, Survey
 from reviews.runtime.orders import Order, Pass, Position
 from reviews.runtime.reader import plain
 from reviews.runtime.threads import Thread
 
-MOST_UPDATES = 50
+PUSH = "__pregel_push"
 
 
-def position(thread: Thread, state: StateSnapshot, order: Order) -> Position:
-    unsettled = tuple(task.name for task in state.tasks if task.id not in order.resting)
-    if not _is_at_breakpoint(thread, state):
+def position(state: StateSnapshot, found: Survey, order: Order) -> Position:
+    if found.unsettled or order.waiting or not found.gates:
+        unsettled = tuple(task.name for task in found.unsettled)
         return Position(state.next, unsettled, bool(state.tasks) and not unsettled and not order.waiting)
-    values = state.values if isinstance(state.values, dict) else {}
-    editable = [key for key in keys_without_reducer(thread.graph) if key in values and _is_plain(values[key])]
+    return proposal(found.gates)
+
+
+def proposal(gates: list[Gate]) -> Position:
+    """One resume passes every gate, so they are reviewed together."""
     return Position(
-        state.next, unsettled, at_breakpoint=True, state=plain(state.values), editable=tuple(editable)
+        tuple(name for gate in gates for name in gate.state.next),
+        at_breakpoint=True,
+        state=plain(_by_node([given for gate in gates for given in _inputs(gate)])),
+        editable=_editable(gates[0]),
+        within=tuple(dict.fromkeys(name for gate in gates for name in gate.within)),
     )
 
 
-def edit(thread: Thread, state: StateSnapshot, order: Pass) -> str:
+def edit(thread: Thread, gates: list[Gate], order: Pass) -> str:
     """Make the changes. If the outcome is not what was reviewed, undo them and say why."""
     if order.changes:
         try:
             thread.update(order.changes)
         except InvalidUpdateError:
             return "LangGraph cannot apply an edit after parallel nodes."
-    after = thread.state() if order.changes else state
-    if after.next == order.next and same(plain(after.values), order.state):
+    after = proposal([Gate(thread, thread.state())] if order.changes else gates)
+    if after.next == order.next and same(after.state, order.state):
         return ""
     if order.changes:
-        thread.update(None, "__copy__", state.config)
+        thread.update(None, "__copy__", gates[0].state.config)
     if after.next == order.next:
         return "The state would not have been the one that was reviewed."
     return (
@@ -47,50 +55,33 @@ def edit(thread: Thread, state: StateSnapshot, order: Pass) -> str:
     )
 
 
-def _is_at_breakpoint(thread: Thread, state: StateSnapshot) -> bool:
-    if not state.tasks or any(t.interrupts or t.error or t.name not in state.next for t in state.tasks):
-        return False
-    before, after = thread.graph.interrupt_before_nodes, thread.graph.interrupt_after_nodes
-    return _names_any(before, state.next) or (bool(after) and _names_any(after, _last_ran(thread, state)))
+def _inputs(gate: Gate) -> Iterator[tuple[str, Any]]:
+    """A node that was reached by Send is given the Send's argument, and not the state."""
+    tasks = gate.state.tasks
+    if (pulled := [task.name for task in tasks if task.path[0] != PUSH]) or not tasks:
+        yield ", ".join(pulled or gate.within), gate.state.values
+    if len(pulled) < len(tasks) and (saved := gate.thread.saver.get_tuple(gate.state.config)):
+        sends = saved.checkpoint["channel_values"][SENDS]
+        yield from ((task.name, sends[task.path[1]].arg) for task in tasks if task.path[0] == PUSH)
 
 
-def _names_any(gates: str | Sequence[str], nodes: Sequence[str]) -> bool:
-    return any(node != START and (gates == "*" or node in gates) for node in nodes)
+def _by_node(inputs: list[tuple[str, Any]]) -> Value:
+    if len(inputs) == 1:
+        return inputs[0][1]
+    counts, numbers, named = Counter(name for name, _ in inputs), Counter[str](), {}
+    for name, given in inputs:
+        numbers[name] += 1
+        named[f"{name} {numbers[name]}" if counts[name] > 1 else name] = given
+    return named
 
 
-def _last_ran(thread: Thread, state: StateSnapshot) -> list[str]:
-    for _ in range(MOST_UPDATES):
-        source = (state.metadata or {}).get("source")
-        if source == "input":
-            break
-        parent = thread.state(state.parent_config) if state.parent_config else None
-        if (
-            parent is None
-            or parent.metadata is None
-            or (source == "loop" and _step(parent) != _step(state) - 1)
-        ):
-            return _seen_last(thread, state)
-        if source != "update":
-            return [task.name for task in parent.tasks]
-        state = parent
-    return []
-
-
-def _step(state: StateSnapshot) -> int:
-    return (state.metadata or {}).get("step", 0)
-
-
-def _seen_last(thread: Thread, state: StateSnapshot) -> list[str]:
-    """For when the step before was pruned, or never stored, as under durability="exit"."""
-    saved = thread.saver.get_tuple(state.config)
-    seen = saved.checkpoint["versions_seen"] if saved else {}
-    # A version is a step's number, a dot and a random part.
-    latest = {
-        node: max(int(str(version).partition(".")[0]) for version in versions.values())
-        for node, versions in seen.items()
-        if versions and node in thread.graph.nodes
-    }
-    return [node for node, number in latest.items() if number == max(latest.values())]
+def _editable(gate: Gate) -> tuple[str, ...]:
+    values = gate.state.values
+    if gate.within or not isinstance(values, dict) or any(task.path[0] == PUSH for task in gate.state.tasks):
+        return ()
+    return tuple(
+        key for key in keys_without_reducer(gate.thread.graph) if key in values and _is_plain(values[key])
+    )
 
 
 def _is_plain(value: Any) -> bool:

@@ -63,16 +63,21 @@ NO_NEWER = """NOT EXISTS (
     SELECT FROM checkpoints newer
     WHERE newer.thread_id = c.thread_id AND newer.checkpoint_ns = '' AND newer.checkpoint_id > c.checkpoint_id
 )"""
+SINCE = "thread_id = c.thread_id AND checkpoint_id >= c.checkpoint_id"
 
 # Checkpoint ids are no watermark: a slow node and a node's second question both write under an old one.
 # A row's xmin changes whenever it is written, so their sum tells that a thread has changed.
 SCAN = f"""
-SELECT thread_id, sum(written::text::bigint)::bigint, sum(size) FROM (
-    SELECT thread_id, xmin AS written, octet_length(blob) AS size FROM checkpoint_writes c
+SELECT thread_id, sum(written)::bigint, sum(size) FROM (
+    SELECT thread_id, xmin::text::bigint AS written, octet_length(blob) AS size FROM checkpoint_writes c
     WHERE idx < 0 AND checkpoint_ns = '' AND {AMONG} AND {NO_NEWER}
     UNION ALL
     -- A static breakpoint leaves no row: these threads merely have the way to one open.
-    SELECT thread_id, xmin, 0 FROM checkpoints c
+    -- A subgraph comes to one under the same root checkpoint, so what was written since counts too.
+    SELECT thread_id, xmin::text::bigint
+        + (SELECT count(*) FROM checkpoints WHERE {SINCE})
+        + (SELECT count(*) FROM checkpoint_writes WHERE {SINCE}), 0
+    FROM checkpoints c
     WHERE cardinality(%(gates)s::text[]) > 0 AND checkpoint_ns = '' AND {AMONG} AND {NO_NEWER}
       AND (checkpoint -> 'updated_channels' ?| %(gates)s::text[]
            OR metadata ->> 'source' IN ('update', 'fork'))
@@ -86,7 +91,7 @@ SELECT thread_id FROM checkpoint_writes
 WHERE idx < 0 AND age(xmin) <= (SELECT age(%(since)s::xid)) AND checkpoint_ns = ''
 UNION
 SELECT thread_id FROM checkpoints
-WHERE %(gated)s AND age(xmin) <= (SELECT age(%(since)s::xid)) AND checkpoint_ns = ''
+WHERE %(gated)s AND age(xmin) <= (SELECT age(%(since)s::xid))
 """
 
 

@@ -7,7 +7,7 @@ from langchain_core.tools import BaseTool
 from langgraph.channels import AnyValue, LastValue
 from langgraph.pregel import Pregel
 
-from reviews.runtime.askers import action_names, askers_of
+from reviews.runtime.askers import action_names, askers_of, graphs_run_by
 from reviews.runtime.parts import Graph, held, walk
 from reviews.runtime.shapes import Shape
 
@@ -17,16 +17,16 @@ HOOKS = ("wrap_model_call", "wrap_tool_call")
 
 def shape_of(graph: Graph) -> Shape:
     parts = list(walk([graph], held))
-    subgraphs = {name: sub for name, sub in graph.get_subgraphs(recurse=True) if isinstance(sub, Pregel)}
+    subgraphs = _subgraphs(graph)
     return Shape(
         nodes=frozenset(graph.nodes),
-        inner_nodes=frozenset(node for sub in subgraphs.values() for node in sub.nodes),
+        inner_nodes=frozenset(node for sub in subgraphs for node in sub.nodes),
         channels=frozenset(graph.channels),
         gate_channels=_gate_channels(graph),
         is_async=runs_async(graph),
         needs_context=graph.context_schema is not None,
         needs_store=graph.store is None and any(map(_takes_store, parts)),
-        subgraph_breakpoints=tuple(name for name, sub in subgraphs.items() if _gates(sub)),
+        unseen_breakpoints=tuple(sorted(_unseen_breakpoints([graph, *subgraphs]))),
         askers=askers_of(graph),
         names=action_names(graph),
     )
@@ -55,16 +55,32 @@ def missing_node(graph: Graph, nodes: tuple[str, ...]) -> str:
     return ""
 
 
-def _gates(graph: Graph) -> bool:
-    return bool(graph.interrupt_before_nodes or graph.interrupt_after_nodes)
+def gated_subgraphs(graph: Graph) -> dict[str, Graph]:
+    """By node, the subgraphs that have a static breakpoint at any depth."""
+    return {name: sub for name, sub in graph.get_subgraphs() if isinstance(sub, Pregel) and _has_gates(sub)}
+
+
+def _subgraphs(graph: Graph) -> list[Graph]:
+    return [sub for _, sub in graph.get_subgraphs(recurse=True) if isinstance(sub, Pregel)]
+
+
+def _has_gates(graph: Graph) -> bool:
+    return any(g.interrupt_before_nodes or g.interrupt_after_nodes for g in (graph, *_subgraphs(graph)))
+
+
+def _unseen_breakpoints(graphs: list[Graph]) -> set[str]:
+    """LangGraph knows of one subgraph a node, and of none that a tool or a task runs."""
+    run = ((graph, name, sub) for graph in graphs for name, sub in graphs_run_by(graph))
+    return {name for graph, name, sub in run if sub not in graph.nodes[name].subgraphs and _has_gates(sub)}
 
 
 def _gate_channels(graph: Graph) -> frozenset[str]:
-    if not _gates(graph):
-        return frozenset()
     before = graph.interrupt_before_nodes
-    gated = graph.nodes if graph.interrupt_after_nodes or before == "*" else before
-    return frozenset((SENDS, *(trigger for name in gated for trigger in graph.nodes[name].triggers)))
+    gated = (
+        [*graph.nodes] if graph.interrupt_after_nodes or before == "*" else [*before, *gated_subgraphs(graph)]
+    )
+    triggers = (trigger for name in gated for trigger in graph.nodes[name].triggers)
+    return frozenset((SENDS, *triggers) if gated else ())
 
 
 def _takes_store(part: Any) -> bool:

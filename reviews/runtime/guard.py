@@ -64,6 +64,7 @@ class Guard:
         self.answers: dict[str, list[Any]] = {}  # likewise, by task id
         self.stopped: dict[str, tuple[Interrupt, ...]] = {}  # by task id
         self.untouched: set[str] = set()  # tasks whose stored rows must stay as they are
+        self.parked: set[str] = set()  # checkpoints of subgraphs that must stay at their breakpoints
         self.awaited: set[str] = set()  # functional-API calls that took the result of an earlier start
         self.has_advanced = False  # a task has come to an end in this run
         self.error: BaseException | None = None  # what a task on the way to the target raised

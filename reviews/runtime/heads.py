@@ -65,8 +65,20 @@ class Head:
         return self.origin | self.metadata
 
     @property
+    def idle_at(self) -> str:
+        """The newest checkpoint's id, if nothing has happened since, as at a static breakpoint."""
+        newest = max(self.steps, key=lambda step: step.checkpoint_id)
+        return "" if self.asked or newest.tasks else newest.checkpoint_id
+
+    @property
+    def entered(self) -> dict[str, str]:
+        """By namespace, the newest checkpoint of each subgraph that has run in this step."""
+        heads = (step for step in self.steps if step.is_head and step.checkpoint_id > self.checkpoint_id)
+        return {step.namespace: step.checkpoint_id for step in heads}
+
+    @property
     def resting(self) -> frozenset[str]:
-        """The root tasks that have finished or are waiting for an answer."""
+        """The tasks that have finished, and the root tasks that are waiting for an answer."""
         waiting = {asked.id for asked in self.asked.values() if not asked.stuck}
         # While a task still lists an answered question, the part of it that was answered has not stopped.
         resting = {
@@ -76,6 +88,7 @@ class Head:
             or task.unreadable
             or (task.interrupts and waiting.issuperset(asked["id"] for asked in task.interrupts))
         }
+        resting.update(task.id for step in self.steps[1:] for task in step.tasks.values() if task.done)
         # A task whose error was handled rests when its handler does.
         handlers = {t.id: self.root.handler_of(t) for t in self.root.tasks.values() if HANDLED in t.ages}
         return frozenset(resting - {id for id, by in handlers.items() if not by or by.id not in resting})

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from functools import cache, partial, wraps
 from typing import Any
 
-from langgraph.errors import GraphBubbleUp
+from langgraph.errors import GraphBubbleUp, GraphInterrupt
 from langgraph.pregel import _retry
 from langgraph.pregel._loop import PregelLoop
 from langgraph.pregel._runner import PregelRunner
@@ -44,6 +44,8 @@ def _wrap(owner: type, name: str, guarded: Method) -> None:
 
 def _tick(guard: Guard, original: Method, loop: Any) -> Any:
     """A subgraph that ends without its gate must be stopped before the node that called it acts."""
+    if loop.checkpoint["id"] in guard.parked:
+        raise GraphInterrupt  # as its breakpoint did
     goes_on = original(loop)
     if loop.status == "done" and loop.is_nested:
         namespace = loop.config["configurable"]["checkpoint_ns"]

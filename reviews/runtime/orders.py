@@ -48,6 +48,8 @@ class Order:
     signed: dict[str, str] = field(default_factory=dict)  # the approver and the like, for the run's metadata
     waiting: tuple[Waiting, ...] = ()
     resting: frozenset[str] = frozenset()
+    entered: dict[str, str] = field(default_factory=dict)  # see `Head.entered`
+    passed: str = ""  # subgraphs' breakpoints up to this checkpoint were approved, and hold no longer
     reviewed: dict[str, Reviewed] = field(default_factory=dict)  # by interrupt id
 
 
@@ -100,8 +102,9 @@ class Position:
     unsettled: tuple[str, ...] = ()  # the nodes that have neither finished nor asked anything
     between_steps: bool = False  # every task has finished, but the step's checkpoint was never written
     at_breakpoint: bool = False
-    state: Value = None  # only at a breakpoint
+    state: Value = None  # at a breakpoint, what the next nodes will be given
     editable: tuple[str, ...] = ()
+    within: tuple[str, ...] = ()  # the nodes whose subgraphs hold the breakpoint
 
     @property
     def at_rest(self) -> bool:

@@ -12,6 +12,7 @@ from langgraph.types import Command, Interrupt, StateSnapshot
 from reviews.payloads.values import Value
 from reviews.runtime import breakpoints
 from reviews.runtime.describe import missing_node
+from reviews.runtime.gates import Gate, Survey, survey
 from reviews.runtime.guard import Guard
 from reviews.runtime.orders import Continue, End, Forget, Order, Pass, Place, Report, Resume
 from reviews.runtime.reader import Reader
@@ -32,24 +33,26 @@ class Run:
         state = self.thread.state()
         if state.config["configurable"].get("checkpoint_id") != self.order.checkpoint_id:
             return Report("moved")
+        if isinstance(self.order, End):
+            return self._end()
+        found = survey(self.thread, state, self.order)
+        if not isinstance(self.order, Pass):  # Any resume would pass a breakpoint in another branch.
+            self.guard.parked = {gate.checkpoint_id for gate in found.gates if gate.within}
         match self.order:
             case Resume():
-                return self._resume(self.order, state)
+                return self._resume(self.order, state, found)
             case Continue():
-                return self._continue(self.order, state)
+                return self._continue(self.order, state, found)
             case Forget():
                 return self._forget(self.order, state)
             case Pass():
-                return self._pass(self.order, state)
-            case End():
-                return self._end()
-        return Report("done", position=breakpoints.position(self.thread, state, self.order))
+                return self._pass(self.order, found.gates or [Gate(self.thread, state)])
+        return Report("done", position=breakpoints.position(state, found, self.order))
 
-    def _resume(self, order: Resume, state: StateSnapshot) -> Report:
+    def _resume(self, order: Resume, state: StateSnapshot, found: Survey) -> Report:
         if misfit := self._misfit(state):
             return misfit
-        unsettled = [task for task in state.tasks if task.id not in order.resting]
-        if unsettled and not order.by_operator:
+        if (unsettled := found.unsettled) and not order.by_operator:
             names = ", ".join(sorted({task.name for task in unsettled}))
             if errors := [str(task.error) for task in unsettled if task.error]:
                 return Report("misfit", f"{names}, in the same step, raised and would run again.", errors[0])
@@ -57,8 +60,8 @@ class Run:
         # Always by id, and one id at a time: a bare value would answer later questions too.
         return self._invoke(Command(resume={order.interrupt_id: order.value}))
 
-    def _continue(self, order: Continue, state: StateSnapshot) -> Report:
-        position = breakpoints.position(self.thread, state, order)
+    def _continue(self, order: Continue, state: StateSnapshot, found: Survey) -> Report:
+        position = breakpoints.position(state, found, order)
         if not order.interrupt_id:
             if position.at_rest:  # invoking now would go through a breakpoint
                 return Report("done", position=position)
@@ -80,11 +83,11 @@ class Run:
         config: RunnableConfig = {"configurable": {"thread_id": self.order.thread_id, **where}}
         self.thread.saver.put_writes(config, [(channel, []) for channel in channels], place.task_id)
 
-    def _pass(self, order: Pass, state: StateSnapshot) -> Report:
-        if state.next != order.next:
+    def _pass(self, order: Pass, gates: list[Gate]) -> Report:
+        if tuple(name for gate in gates for name in gate.state.next) != order.next:
             return Report("misfit", f"The graph no longer goes to {', '.join(order.next)} from here.")
         self.hand_over()
-        if objection := breakpoints.edit(self.thread, state, order):
+        if objection := breakpoints.edit(self.thread, gates, order):
             return Report("rerouted", objection)
         return self._invoke(None)
 

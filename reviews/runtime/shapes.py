@@ -32,7 +32,7 @@ class Shape(BaseModel):
     is_async: bool = False
     needs_context: bool = False
     needs_store: bool = False
-    subgraph_breakpoints: tuple[str, ...] = ()
+    unseen_breakpoints: tuple[str, ...] = ()  # nodes that run a graph with breakpoints, unknown to LangGraph
     askers: tuple[Asker, ...] = ()
     names: frozenset[str] = frozenset()  # what its pauses may call their actions, as far as its code shows
 

@@ -1,9 +1,10 @@
 """One thread of one graph, opened for one order, with its config restored."""
 
+import copy
 import re
 from contextlib import ExitStack
 from dataclasses import dataclass, field
-from typing import Any, cast
+from typing import Any, Self, cast
 
 from langchain_core.runnables import RunnableConfig
 from langgraph.checkpoint.base import BaseCheckpointSaver
@@ -15,6 +16,7 @@ from psycopg_pool import AsyncConnectionPool, ConnectionPool
 from reviews.runtime import guard
 from reviews.runtime.graphs import Offer, Source
 from reviews.runtime.orders import Order
+from reviews.runtime.parts import Graph
 from reviews.runtime.project import release_async_connections
 from reviews.runtime.savers import AsyncSaver, Saver, Tap
 from reviews.runtime.skips import SkipWatch
@@ -64,6 +66,12 @@ class Thread:
         self.graph = graph if store is None else graph.copy({"store": store})
         self.saver = self._saver(storage)
         self.config["configurable"][SAVER] = self.saver
+
+    def inside(self, subgraph: Graph, namespace: str) -> Self:
+        """The same thread, for reading the state of one of its subgraphs."""
+        inner = copy.copy(self)
+        inner.graph, inner.config = subgraph, self._at({"configurable": {"checkpoint_ns": namespace}})
+        return inner
 
     def state(self, checkpoint: RunnableConfig | None = None) -> StateSnapshot:
         return cast(StateSnapshot, self._call("get_state", self._at(checkpoint)))

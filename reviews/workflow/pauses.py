@@ -59,11 +59,12 @@ def live_interrupt(head: Head, asked: Asked, match: Match) -> Live:
 
 
 def live_breakpoint(head: Head, position: Position, match: Match) -> Live:
-    question = Question(position.state, None, position.next[-1], Breakpoint(position.next, position.editable))
+    nodes = tuple(dict.fromkeys((*position.within, *position.next)))
+    question = Question(position.state, None, nodes[-1], Breakpoint(position.next, position.editable))
     size = len(encode(position.state))
-    terms = Terms(match.graph, tuple(dict.fromkeys(position.next)), question)
+    terms = Terms(match.graph, nodes, question)
     doubt = doubt_about(terms, match.shape)
-    return Live(f"breakpoint:{head.checkpoint_id}", head, terms, "", size, match.problem, doubt)
+    return Live(f"breakpoint:{head.idle_at}", head, terms, "", size, match.problem, doubt)
 
 
 @dataclass(slots=True)

@@ -37,7 +37,8 @@ def one(name, node, **options):
 
 pay = one("confirm", confirm)
 gated = one("send", lambda state: None).compile(interrupt_before=["send"])
-outer = one("inner", gated)
+outer = one("inner", lambda state: [graph.invoke(state) for graph in TEAM] and None)
+TEAM = [gated]
 tenanted = one("look", lambda state, store: None, context_schema=Context)
 stranger = one("elsewhere", confirm)
 
@@ -117,7 +118,7 @@ def test_each_fault_is_named_with_its_remedy(tmp_path, django_db_setup, new_data
         "warn Loading graphs.py:confirm imports a graph into the site.",
         "FAIL pay has no node confirn, so [graphs.pay.nodes.confirn] is never used.",
         "Did you mean confirm?",
-        "warn outer has static breakpoints in the subgraph inner",
+        "warn outer runs a graph with static breakpoints from inner",
         "warn tenanted takes a context",
         "warn tenanted takes a store",
         "warn tenanted and twin cannot be told apart",

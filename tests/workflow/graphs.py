@@ -341,6 +341,56 @@ cached_beside = cached_beside.add_edge(START, "look_up").compile(cache=InMemoryC
 gated_asker = chain(one=asking(0), two=asking(1), finish=step("finish")).compile(interrupt_before=["two"])
 gated_deferred = deferred.compile(interrupt_before=["finish"])
 before, after = graphs.before, graphs.after
+
+
+def act(state):
+    note("effect", state["item"])
+    point(f"act{state['item']['amount']}")
+    return {"done": ["act"]}
+
+
+def pick(state):
+    return {"item": state.get("item") or state["items"][len(state["done"])]}
+
+
+def acting(**options):
+    builder = StateGraph(Item, output_schema=Done).add_sequence([pick, act]).add_edge(START, "pick")
+    return builder.compile(**options)
+
+
+gated = acting(interrupt_before=["act"])
+
+
+async def call_gated(state):
+    await gated.ainvoke(state)
+
+
+def call_gated_twice(state):
+    for item in state["items"]:
+        gated.invoke({"item": item})
+
+
+@entrypoint()
+def entry_gated(state):
+    gated.invoke(state)
+    step("finish")(state)
+
+
+inner_before = chain(sub=gated, finish=step("finish"))
+inner_after = chain(sub=acting(interrupt_after=["pick"]), finish=step("finish"))
+inner_last = chain(sub=acting(interrupt_after=["act"]), finish=step("finish"))
+inner_lasting = chain(sub=acting(interrupt_before=["act"], checkpointer=True), finish=step("finish"))
+inner_deep = chain(outer=chain(sub=gated).compile(), finish=step("finish"))
+inner_async = chain(sub=call_gated, finish=step("finish"))
+inner_twice = chain(sub=call_gated_twice, finish=step("finish"))
+gated_both = inner_before.compile(interrupt_before=["sub"])
+sent_gated = fan(act).compile(interrupt_before=["item"])
+sent_to_gated = fan(gated)
+gate_beside = then_finish(side_by_side(sub=gated, two=asking(1)), "sub", "two")
+inner_gate_beside = chain(outer=side_by_side(sub=gated, two=asking(1)).compile(), finish=step("finish"))
+asks_then_gated = StateGraph(Item).add_sequence([("two", asking(1)), pick, act]).add_edge(START, "two")
+asks_then_gated = chain(sub=asks_then_gated.compile(interrupt_before=["act"]), finish=step("finish"))
+gate_beside_slow = then_finish(side_by_side(sub=gated, slow=step("slow")), "sub", "slow")
 limited = chain(one=asking(0), **{f"step{n}": step("step") for n in range(4)})
 
 
@@ -361,6 +411,17 @@ OTHERS = (
         "limited",
     ),
     *("entry_beside_task", "task_beside_task", "gathered_beside_task", "bottomless"),
+    *(
+        "inner_before",
+        "inner_after",
+        "inner_last",
+        "inner_lasting",
+        "inner_deep",
+        "inner_async",
+        "inner_twice",
+    ),
+    *("entry_gated", "gated_both", "sent_gated", "sent_to_gated", "gate_beside", "inner_gate_beside"),
+    *("asks_then_gated", "gate_beside_slow"),
     *("retried_tasks", "forgiving", "forgiving_task"),
     *("cached_beside", "handled", "handled_subgraph", "handled_beside", "handler_asks"),
     *("inner_branches", "gated_asker", "gated_deferred", "before", "after"),

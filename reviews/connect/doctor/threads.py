@@ -20,7 +20,7 @@ from reviews.runtime.orders import Inspect
 from reviews.runtime.runners import Overseer, Runners
 from reviews.runtime.shapes import Shape, match
 from reviews.workflow import agents
-from reviews.workflow.delivering.plans import restored_config
+from reviews.workflow.delivering.plans import order_for
 from reviews.workflow.doubts import doubt_about
 from reviews.workflow.terms import Terms
 
@@ -60,14 +60,8 @@ def _examine(head: Head, runners: Runners) -> Iterator[Finding]:
         terms = Terms(found.graph, asked.nodes, Question(asked.value, asked.schema))
         yield _judge(terms, asked.problem or found.problem, shape)
         yield from dict.fromkeys(_absent_fields(terms))
-    if shape and shape.gate_channels and not head.root.tasks:
-        order = Inspect(
-            graph=found.graph,
-            thread_id=head.thread_id,
-            checkpoint_id=head.checkpoint_id,
-            restored=restored_config(head),
-        )
-        position = runners.run(order, Overseer(PATIENCE)).position
+    if shape and shape.gate_channels and head.idle_at:
+        position = runners.run(order_for(Inspect, found.graph, head), Overseer(PATIENCE)).position
         if position and position.at_breakpoint:
             text = f"at a static breakpoint of {found.graph} will not be listed."
             is_reviewed = settings.CONFIG.graphs[found.graph].breakpoints

@@ -72,17 +72,16 @@ class Plan:
         return self.delivery.task == Task.END or (rejects_breakpoint and self.delivery.task != Task.ASK_AGAIN)
 
     def order(self, kind: type[Order], **particulars: Any) -> Order:
-        head = self.head
-        return kind(
-            graph=self.pause.graph,
-            thread_id=head.thread_id,
-            checkpoint_id=head.checkpoint_id,
-            restored=restored_config(head),
-            signed=self._signed(),
-            waiting=tuple(_waiting(asked) for asked in head.asked.values()),
-            resting=head.resting,
-            reviewed=self._reviewed(),
-            **particulars,
+        own = {"signed": self._signed(), "reviewed": self._reviewed(), "passed": self._passed()}
+        return order_for(kind, self.pause.graph, self.head, **own | particulars)
+
+    def _passed(self) -> str:
+        """A subgraph that was cut off in its gated node looks as if it still waited before it."""
+        pause, gate = self.pause, self.pause.key.removeprefix("breakpoint:")
+        return (
+            gate
+            if pause.is_breakpoint and gate != pause.checkpoint_id and watch.was_handed_over(pause)
+            else ""
         )
 
     def _may_follow_its_run(self) -> bool:
@@ -107,7 +106,7 @@ class Plan:
 
     def _pass(self, waiting: bool) -> Order | Outcome:
         verdict, gate = self.delivery.verdict, terms_of(self.pause).question.breakpoint
-        if not waiting and not is_edited_but_not_run(self.head):
+        if self._passed() or not (waiting or is_edited_but_not_run(self.head)):
             return self.order(orders.Continue)
         if verdict is None or gate is None:
             return Reopen(ASKED_AGAIN)
@@ -151,6 +150,19 @@ class Plan:
         return {key: _reviewed_for(verdict) for key, verdict in found.items()}
 
 
+def order_for(kind: type[Order], graph: str, head: Head, **particulars: Any) -> Order:
+    return kind(
+        graph=graph,
+        thread_id=head.thread_id,
+        checkpoint_id=head.checkpoint_id,
+        restored=restored_config(head),
+        waiting=tuple(_waiting(asked) for asked in head.asked.values()),
+        resting=head.resting,
+        entered=head.entered,
+        **particulars,
+    )
+
+
 def _reviewed_for(verdict: Verdict) -> drift.Reviewed:
     """Worked out each time: a stored digest would let an erased or encrypted payload be guessed."""
     rejected = verdict.kind == "reject"
@@ -175,7 +187,7 @@ def restored_config(head: Head) -> dict[str, Any]:
 
 
 def is_edited_but_not_run(head: Head) -> bool:
-    return head.metadata.get("source") == "update" and not head.root.tasks
+    return head.metadata.get("source") == "update" and head.idle_at == head.checkpoint_id
 
 
 def _waiting(asked: Asked) -> Waiting:

@@ -10,7 +10,7 @@ from reviews.models import Graph
 from reviews.runtime.heads import Head
 from reviews.runtime.orders import Inspect, Report
 from reviews.runtime.runners import Overseer, Runners
-from reviews.workflow.delivering.plans import restored_config
+from reviews.workflow.delivering.plans import order_for
 from reviews.workflow.watching import watch
 
 INSPECT_TIMEOUT = 30
@@ -32,7 +32,7 @@ class Breakpoints:
                 busy.add(thread_id)
             elif report.position and report.position.at_breakpoint:
                 if settings.CONFIG.graphs[found.graph].breakpoints:
-                    positions[head.checkpoint_id] = report.position
+                    positions[head.idle_at] = report.position
                 else:
                     self.unreviewed[thread_id] = found.graph
                     recount.add(found.graph)
@@ -46,9 +46,5 @@ class Breakpoints:
         Graph.objects.update(unreviewed_breakpoints=0)
 
     def _inspect(self, graph: str, head: Head) -> Report:
-        restored = restored_config(head)
-        order = Inspect(
-            graph=graph, thread_id=head.thread_id, checkpoint_id=head.checkpoint_id, restored=restored
-        )
         connection.close()
-        return self.runners.run(order, Overseer(INSPECT_TIMEOUT))
+        return self.runners.run(order_for(Inspect, graph, head), Overseer(INSPECT_TIMEOUT))

@@ -36,7 +36,7 @@ class Refreshed:
 
 
 def refresh(thread_ids: Collection[str], positions: Mapping[str, Position] | None = None) -> Refreshed:
-    """Static breakpoints are listed only given `positions`, from runners, by checkpoint id."""
+    """Static breakpoints are listed only given `positions`, from runners, by `Head.idle_at`."""
     # The read is inside the lock, or an older read could be applied after a newer one.
     with locks.changing(thread_ids):
         changes = Changes()
@@ -60,12 +60,10 @@ def reconcile(
         if head and head.asked:
             found = match(head, settings.CONFIG.graphs, loaded())
             lives = [live_interrupt(head, asked, found) for asked in head.asked.values()]
-        elif (
-            head and positions is not None and not head.root.tasks and (found := _gated(head, loaded())).graph
-        ):
+        elif head and positions is not None and head.idle_at and (found := _gated(head, loaded())).graph:
             if any(pause.is_breakpoint and pause.status in OPEN[1:] for pause in pauses.values()):
                 refreshed.busy.add(thread_id)  # An edit passes through a checkpoint that looks paused.
-            elif position := positions.get(head.checkpoint_id):
+            elif position := positions.get(head.idle_at):
                 lives = [live_breakpoint(head, position, found)]
             else:
                 refreshed.unstarted[thread_id] = found
@@ -84,7 +82,7 @@ def refresh_pause(pause: Pause) -> None:
 def is_waiting(pause: Pause, head: Head) -> bool:
     """Whether the thread still waits at this pause."""
     if pause.is_breakpoint:
-        return head.checkpoint_id == pause.checkpoint_id and not head.root.tasks
+        return pause.key == f"breakpoint:{head.idle_at}"
     return pause.key in head.asked
 
 
