@@ -33,7 +33,16 @@ NOUN_VERBS = _set(
     trade transfer trigger tweet update upgrade upload wire"""
 )
 # These read badly in the passive: "The agent will search flights."
-ACTIVE_VERBS = _set("ask browse chat comment find list look navigate opt query reply respond search")
+ACTIVE_VERBS = _set(
+    "ask browse chat comment continue find list look navigate opt proceed query reply respond search"
+)
+# The object of these is the payload itself. An edit to `delete_user` makes no "edited user".
+DRAFTING_VERBS = _set(
+    """add apply book confirm create deploy draft execute file insert issue make place post process publish
+    record run save schedule send submit write"""
+)
+# These do not stand without their object, as in "Edit before making".
+LIGHT_VERBS = _set("edit get give make put set take")
 # A node or a question that starts with one of these names the pause itself, not what follows it.
 ASKING_VERBS = _set(
     """answer approve ask check choose collect confirm edit get hold pause pick request review select validate
@@ -85,23 +94,27 @@ TOPICS = _set(
     lookup manager node notes request review status step summary tool"""
 )
 NOT_COMMANDS = _set(
-    """credit_card credit_note log_in log_out login logout purchase_order sign_in sign_out sign_up signup
-    text_message"""
+    """buy_order contact_support credit_card credit_note end_date end_time log_in log_out login logout
+    purchase_order sell_order sign_in sign_out sign_up signup start_date start_time stop_loss text_message"""
 )
+# A question that holds one of these asks for an opinion: "Report looks fine?"
+JUDGING = _set("acceptable are correct fine good is look looks ok okay ready right valid")
+PEOPLE = _set("client contact customer employee member patient supplier user vendor")
+ENVIRONMENTS = _set("prod production staging")
 # Words before the verb that do not change what happens.
 PREFIXES = _set(
-    """admin api auto aws azure batch bulk calendar crm db discord docker erp gcp git github gitlab gmail
+    """admin api auto aws azure calendar crm db discord docker erp gcp git github gitlab gmail
     google hubspot jira k8s mcp notion outlook paypal s3 salesforce shopify slack stripe tool twilio
     zendesk"""
 )
 ACRONYMS = _set(
-    """ach api aws cdn cpu crm csv db dm dns ec2 erp faq gpu html http iam id ip json kyc mfa nda ocr otp
+    """2fa ach api aws cdn cpu crm csv db dm dns ec2 erp faq gpu html http iam id ip json kyc mfa nda ocr otp
     pdf po pr pto qa rfp s3 sepa sku sla sms sql ssh ssl sso tls ui url vat vm vpc vpn xml"""
 )
 PROPER = {"github": "GitHub", "gitlab": "GitLab", "linkedin": "LinkedIn", "paypal": "PayPal"} | {
     name: name.title() for name in _set("docker gmail google jira kubernetes python salesforce slack stripe")
 }
-NO_ARTICLE = _set("csv disk json main memory pdf prod production s3 staging") | frozenset(PROPER)
+NO_ARTICLE = _set("csv disk json main memory pdf s3") | ENVIRONMENTS | frozenset(PROPER)
 DEFINITE = _set("internet web weather")
 _PLURAL = _set("children criteria media men people women")
 _SINGULAR = _set("alias analysis aws canvas dns gas kubernetes news redis series sms tls")

@@ -4,11 +4,14 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import dropwhile
 
 from reviews.payloads import lexicon
 from reviews.payloads.lexicon import NOUN_VERBS, PREPOSITIONS, VERBS
 
-_WORD = re.compile(r"[A-Za-z]\d[a-z]?(?![a-z])|EC2|ec2|[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+_WORD = re.compile(
+    r"[A-Za-z]\d[a-z]?(?![a-z])|(?i:ec2|2fa)|[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+"
+)
 _NAMESPACE = re.compile(r"__|[.:/]+")
 _SUFFIX = re.compile(r"(?<=[a-z])([_-](tool|node|v\d+)|Tool|Node|V\d+)$")
 # `cancel_delete_user` names two commands, and neither is the whole truth.
@@ -38,6 +41,10 @@ class Phrase:
     @property
     def plural(self) -> bool:
         return bool(self.noun) and lexicon.is_plural(self.noun[-1])
+
+    @property
+    def is_person(self) -> bool:
+        return bool(self.noun) and self.noun[-1] in lexicon.PEOPLE
 
     def verb(self, form: Callable[[str], str] = str) -> str:
         return join(" and ".join(map(form, self.verbs)), self.particle)
@@ -89,14 +96,20 @@ def phrase_of(name: str) -> Phrase | None:
         and spaces[-1]
         and spaces[-1][-1] not in lexicon.PREFIXES
     ):
-        # In `stripe.refunds.create`, the collection names the one thing that is created.
-        *rest, kind = spaces[-1]
-        return (
-            Phrase((last[0],), noun=(*rest, _singular(kind))) if last[0] not in lexicon.ACTIVE_VERBS else None
-        )
-    while len(last) > 1 and last[0] in lexicon.PREFIXES:
-        last = last[1:]
-    return _command(last) if last else None
+        return _on_collection(last[0], spaces[-1])
+    words = list(dropwhile(lexicon.PREFIXES.__contains__, last))
+    if words[:1] in (["batch"], ["bulk"]) and lexicon.is_plural(words[-1]):
+        words = words[1:]
+    # Without its prefix, `git_push` would say less than its name.
+    return _command(words) if len(words) > (words != last) else None
+
+
+def _on_collection(verb: str, noun: list[str]) -> Phrase | None:
+    """`stripe.refunds.create` makes one refund, but `db.users.drop` may drop every user."""
+    *rest, kind = noun
+    if verb in lexicon.ACTIVE_VERBS or (lexicon.is_plural(kind) and verb not in ("create", "send")):
+        return None
+    return Phrase((verb,), noun=(*rest, _singular(kind)))
 
 
 def _singular(noun: str) -> str:
@@ -113,9 +126,10 @@ def _command(words: list[str]) -> Phrase | None:
     first, *rest = [*lexicon.FUSED.get(words[0], words[:1]), *words[1:]]
     if len(words) in (2, 3) and not _is_plain_verb(first) and _is_plain_verb(words[-1]):
         return _object_first(words)
-    if first not in VERBS or (first in NOUN_VERBS and rest[-1:] and rest[-1] in lexicon.TOPICS):
+    if first not in VERBS or _is_topic(first, rest) or "_".join(words) in lexicon.NOT_COMMANDS:
         return None
-    if "_".join(words) in lexicon.NOT_COMMANDS:
+    # `deploy_prod` names a place and `confirm_delete` another command, where an object should be.
+    if len(rest) == 1 and (rest[0] in lexicon.ENVIRONMENTS or rest[0] in _OBJECT_FIRST):
         return None
     verbs = [first]
     if len(rest) > 1 and rest[0] == "and" and rest[1] in VERBS:
@@ -134,12 +148,20 @@ def _command(words: list[str]) -> Phrase | None:
     return Phrase(tuple(verbs), particle, tuple(rest[:split]), _tail(rest[split:]))
 
 
+def _is_topic(first: str, rest: list[str]) -> bool:
+    """`order_status`. Not `update_status`, `merge_pull_request` or `transfer_to_billing_agent`."""
+    if first not in NOUN_VERBS or not rest or PREPOSITIONS.intersection(rest):
+        return False
+    if first == "update" and rest[-1] in ("details", "info", "notes", "status"):
+        return False
+    return rest[-1] in lexicon.TOPICS and rest[-2:] != ["pull", "request"]
+
+
 def _object_first(words: list[str]) -> Phrase | None:
     """`file_delete`. Not `human_confirm` or `dry_run`, whose first word is no object."""
     *noun, verb = words
-    unfit = (
-        lexicon.NEGATIONS | PREPOSITIONS | {"dry", "force", "hard", "soft", "human", "manual", "pre", "re"}
-    )
+    manners = {"batch", "bulk", "dry", "force", "hard", "soft", "human", "manual", "pre", "re"}
+    unfit = lexicon.NEGATIONS | PREPOSITIONS | manners
     if verb not in _OBJECT_FIRST or unfit.intersection(noun):
         return None
     return Phrase((verb,), noun=tuple(noun))

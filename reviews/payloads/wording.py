@@ -1,6 +1,7 @@
 """The sentence that says what will happen, and the buttons that name it."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass, replace
 from itertools import takewhile
 
@@ -17,10 +18,14 @@ from reviews.payloads.values import Value
 MAX_PREVIEW = 240
 MAX_BUTTON = 80
 
+# These name what the reviewer is to do, and not the agent.
+_NO_ACTION = frozenset({"approval", "approve", "confirm", "human_approval", "human_review", "review"})
+_ASKING_KEYS = ("instruction", "task", "title")
 _LEAD_IN = re.compile(
     r"^(please|ok(ay)? to|ready to|(do you want|would you like)( me| us)? to|(should|shall|may|can) (i|we)) ",
     re.IGNORECASE,
 )
+_OBJECT = re.compile(r"(?i)it|them|order|invoice|\W?\d.*")
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,7 +53,9 @@ def wording(question: Question, templates: Templates, *, values: bool = True) ->
         return _finish(_batch(actions))
     args = action.args if values else MISSING
     envelope = envelope_of(payload)
-    if action.name and not (envelope == "inbox" and _only_asks(payload)):
+    if action.name and _is_sentence(action.name):
+        words = _nameless(action.name, question.node)
+    elif action.name and action.name not in _NO_ACTION and not (envelope == "inbox" and _only_asks(payload)):
         words = _named(action.name, args)
     else:
         words = _nameless(_asked(action) if values else "", question.node)
@@ -93,6 +100,11 @@ def _override(words: Wording, preview: str = "", button: str = "", reject_button
     )
 
 
+def _is_sentence(name: str) -> bool:
+    """As "Pay Sample Ltd 5000 EUR" is. Read as a command, it would lose its capitals and its sense."""
+    return len(name.split()) > 2 and not (re.fullmatch(r"[A-Za-z][a-z ]+", name) and phrase_of(name))
+
+
 def _named(name: str, args: Value) -> Wording:
     if phrase := phrase_of(name):
         phrase = with_object(phrase, args)
@@ -115,20 +127,28 @@ def _from_phrase(phrase: Phrase, preview: str) -> Wording:
         button = join(" and ".join(phrase.verbs).capitalize(), this, phrase.particle, phrase.tail)
     else:
         button = join(verb, this, phrase.tail)
+    # A button that approves must not pass for the one that opens the form.
+    if phrase.verbs[0] in ("edit", "review"):
+        button = f"Let the agent {button[0].lower()}{button[1:]}"
     edited = f"{button}, as edited"
-    if phrase.noun and not active and phrase.noun[0] not in lexicon.QUANTIFIERS:
+    is_draft = phrase.verbs[0] in lexicon.DRAFTING_VERBS and phrase.noun and not phrase.is_person
+    if is_draft and phrase.noun[0] not in lexicon.QUANTIFIERS:
         edited = join(verb, phrase.thing("the edited"), phrase.tail)
-    pronoun = "" if active else "them" if phrase.plural else "it"
+    pronoun = "" if active else "them" if phrase.plural or phrase.is_person else "it"
     reject = join("Don’t", " or ".join(phrase.verbs), pronoun, phrase.particle)
-    return Wording(preview, button, edited, f"Edit before {phrase.verb(gerund)}", reject)
+    is_light = phrase.verb() in lexicon.LIGHT_VERBS
+    edit = "Edit the details" if is_light else f"Edit before {phrase.verb(gerund)}"
+    return Wording(preview, button, edited, edit, reject)
 
 
 def _from_command(text: str) -> Wording | None:
     """Buttons for a text that starts with a verb: "Release the held parcel for order 7731"."""
     verb, *rest = text.split()
     verb = verb.lower()
-    if verb not in lexicon.VERBS or not rest:
+    if verb not in lexicon.VERBS:
         return None
+    if not rest:
+        return _from_phrase(Phrase((verb,)), text)
     particle = rest[0] if f"{verb}_{rest[0]}" in lexicon.PHRASAL else ""
     noun = list(takewhile(lambda word: word not in lexicon.PREPOSITIONS, rest[bool(particle) :]))
     words = _from_phrase(Phrase((verb,), particle, tuple(word.lower() for word in noun)), text)
@@ -148,23 +168,22 @@ def _asked(action: Action) -> str:
     text = action.args if isinstance(action.args, str) else action.description
     if isinstance(action.args, dict) and isinstance(action.args.get("question"), str):
         text = action.args["question"]
+    elif isinstance(action.args, dict) and not text:
+        text = next((one for one in map(action.args.get, _ASKING_KEYS) if isinstance(one, str)), "")
     first = text[:2000].strip().partition("\n")[0]
     return re.sub(r"^#{1,6} +", "", first).strip()
 
 
 def _nameless(asked: str, node: str) -> Wording:
     node = one_line(node, 60)
-    command = _LEAD_IN.sub("", asked.partition("?")[0]).strip() if "?" in asked else ""
-    # "Refund it or replace it?" and "Refund requested. Go on?" are not answered by their first verb.
-    simple = (
-        command
-        and not re.search(r"[.:;!] |\bor\b", command)
-        and command.split()[0].lower() not in lexicon.ASKING_VERBS
-    )
-    if simple and (words := _from_command(command)):
-        return replace(words, preview=asked)
+    verb, command = _command_in(asked)
+    answer = _from_command(command) if command else None
+    if answer and verb not in lexicon.ASKING_VERBS:
+        return replace(answer, preview=asked)
     if (phrase := phrase_of(node)) and phrase.noun and phrase.verbs[0] not in lexicon.ASKING_VERBS:
         return _from_phrase(phrase, asked or preview_of(phrase, MISSING))
+    if answer and verb in ("approve", "confirm"):
+        return replace(answer, preview=asked)
     waiting = f"The agent will continue from `{node}`." if node else "The agent will continue."
     button = f"Continue from {node}" if node else "Let the agent continue"
     return Wording(
@@ -172,9 +191,25 @@ def _nameless(asked: str, node: str) -> Wording:
     )
 
 
+def _command_in(asked: str) -> tuple[str, str]:
+    """The verb and the whole of the command that a yes to this question gives, if it is plain."""
+    question, mark, _ = asked.replace("`", "").partition("?")
+    command, led = _LEAD_IN.subn("", question)
+    verb, *rest = command.lower().split() or [""]
+    # "Refund it or replace it?" and "Refund requested. Go on?" are not answered by their first word.
+    if not mark or re.search(r"[.,:;!] |\bor\b", command) or lexicon.JUDGING.intersection(rest):
+        return "", ""
+    # Nor is "Transfer failed?", where that word is a noun.
+    has_object = not rest or rest[0] in lexicon.QUANTIFIERS or _OBJECT.fullmatch(rest[0])
+    return (verb, command.strip()) if led or has_object or verb not in lexicon.NOUN_VERBS else ("", "")
+
+
 def _batch(actions: tuple[Action, ...]) -> Wording:
-    count = len(actions)
-    clauses = listed([_clause(action.name or "") for action in actions[:3]], count)
+    count, kinds = len(actions), list(Counter(action.name or "" for action in actions).items())
+    texts = [_clause(*kind) for kind in kinds[:3]]
+    if len(kinds) > 3:
+        texts[2] = f"{sum(times for _, times in kinds[2:])} more"
+    clauses = listed(texts, len(texts))
     every = "both actions" if count == 2 else f"all {count} actions"
     return Wording(
         f"{count} actions will run: {clauses}.",
@@ -185,11 +220,11 @@ def _batch(actions: tuple[Action, ...]) -> Wording:
     )
 
 
-def _clause(name: str) -> str:
-    if not name:
-        return "an action"
-    phrase = phrase_of(name)
-    return join(phrase.verb(), phrase.thing(), phrase.tail) if phrase else f"`{one_line(name, 60)}`"
+def _clause(name: str, times: int) -> str:
+    if times == 1 and (phrase := phrase_of(name)) and (phrase.noun or phrase.tail):
+        return join(phrase.verb(), phrase.thing(), phrase.tail)
+    quoted = f"`{one_line(name, 60)}`" if name else "an action"
+    return join(quoted, "" if times == 1 else "twice" if times == 2 else f"{times} times")
 
 
 def _breakpoint(breakpoint: Breakpoint) -> Wording:

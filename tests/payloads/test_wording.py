@@ -41,6 +41,10 @@ def test_every_button_names_the_action():
         ("add_user_to_group", "This user will be added to the group.", "Add this user to the group"),
         ("delete_all_users", "All users will be deleted.", "Delete all users"),
         ("mark_invoice_paid", "This invoice will be marked as paid.", "Mark this invoice as paid"),
+        ("github__merge_pull_request", "This pull request will be merged.", "Merge this pull request"),
+        ("update_user_status", "This user status will be updated.", "Update this user status"),
+        ("bulk_delete_users", "These users will be deleted.", "Delete these users"),
+        ("edit_file", "This file will be edited.", "Let the agent edit this file"),
         ("search_web", "The agent will search the web.", "Search the web"),
     ],
 )
@@ -49,7 +53,11 @@ def test_a_name_becomes_a_sentence(name, preview, button):
 
 
 @pytest.mark.parametrize(
-    "name", ["python_repl", "order_status", "do_not_send", "dry_run", "cancel_delete_user"]
+    "name",
+    [
+        *("python_repl", "order_status", "do_not_send", "dry_run", "cancel_delete_user", "db.users.drop"),
+        *("bulk_delete_user", "batch_delete", "git_push", "deploy_prod", "stop_loss", "confirm_delete"),
+    ],
 )
 def test_a_name_that_is_no_plain_command_is_only_quoted(name):
     assert astuple(words({"action": name}))[:2] == (f"The agent will run `{name}`.", f"Run {name}")
@@ -71,12 +79,50 @@ def test_a_name_that_is_no_plain_command_is_only_quoted(name):
         ),
         ({"question": "Should I close the account?"}, "Should I close the account?", "Close the account"),
         ("Refund it or replace it?", "Refund it or replace it?", "Continue from ask_human"),
+        ("File exists, overwrite?", "File exists, overwrite?", "Continue from ask_human"),
+        ("Transfer failed?", "Transfer failed?", "Continue from ask_human"),
+        ("Cancel?", "Cancel?", "Cancel this"),
+        ("Drop `users`?", "Drop `users`?", "Drop users"),
+        ("Approve the transfer?", "Approve the transfer?", "Approve the transfer"),
+        ({"action": "review", "instruction": "Read this"}, "Read this", "Continue from ask_human"),
+        ({"action": "Pay Sample Ltd 50 EUR"}, "Pay Sample Ltd 50 EUR", "Continue from ask_human"),
+        (
+            {"action": "send_email", "to": "a@example.com", "cc": [], "bcc": "b@example.com"},
+            "This email will be sent to a@example.com, with a copy to b@example.com.",
+            "Send this email",
+        ),
+        ({"action": "delete_file", "path": "/a"}, "The file “/a” will be deleted.", "Delete this file"),
+        ({"action": "update_issue", "title": "New"}, "This issue will be updated.", "Update this issue"),
+        (
+            {"action": "slack_post_message", "channel": "#all"},
+            "This message will be posted to #all.",
+            "Post this message",
+        ),
+        (
+            [{"name": name, "args": {}} for name in ("delete_file", "delete_file", "execute", *"abb")],
+            "6 actions will run: `delete_file` twice, `execute` and 3 more.",
+            "Run all 6 actions",
+        ),
         ("# A plan\n\nIn detail.", "A plan", "Continue from ask_human"),
         ([1, 2], "The agent will continue from `ask_human`.", "Continue from ask_human"),
     ],
 )
 def test_the_payload_completes_the_sentence(payload, preview, button):
     assert astuple(words(payload, node="ask_human"))[:2] == (preview, button)
+
+
+@pytest.mark.parametrize("amount", [4999, "4999"])
+def test_a_whole_number_is_not_called_money_because_it_may_be_cents(amount):
+    found = words({"action": "refund", "amount": amount, "currency": "usd"})
+    assert (found.preview, found.button) == ("This amount will be refunded.", "Refund this amount")
+
+
+def test_only_what_is_drafted_is_called_edited():
+    assert astuple(words({"action": "charge_customer"}))[2:5] == (
+        "Charge this customer, as edited",
+        "Edit before charging",
+        "Don’t charge them",
+    )
 
 
 def test_a_breakpoint_says_what_runs_next_and_that_a_reject_ends_the_thread():
