@@ -26,6 +26,14 @@ function arm() {
   gate();
 }
 
+// The buttons never leave the screen, so they must say when the end of the payload has.
+function markCut() {
+  const bar = $(".bar");
+  const end = all(".reading > .payload, #together > .payload").at(-1)?.getBoundingClientRect().bottom;
+  bar?.classList.toggle("cut", end > bar.getBoundingClientRect().top + 8);
+}
+for (const event of ["scroll", "resize", "toggle", "load", "pausedesk:updated"]) addEventListener(event, markCut, true);
+
 const rows = () => all("#rows li:not(.gone) > a");
 const openRow = () => $(`#row-${$("#pane").dataset.pause} > a`);
 const cursor = () => document.activeElement.closest("#rows li")?.querySelector("a") ?? openRow();
@@ -141,6 +149,7 @@ function opened() {
   for (const row of all("#rows [aria-current]")) row.removeAttribute("aria-current");
   openRow()?.setAttribute("aria-current", "true");
   openRow()?.scrollIntoView({ block: "nearest" });
+  requestAnimationFrame(markCut);
   if (document.activeElement.id === "q") return;
   $("#q").value = new URLSearchParams(pane.dataset.live.split("?")[1]).get("q") ?? "";
   const choices = ["[aria-invalid]", "[data-focus]", "#editing .low :is(input, textarea)", "#editing :is(:checked, .mono, textarea)"];

@@ -66,6 +66,23 @@ def test_every_state_passes_axe_and_fits_a_laptop_and_a_phone(desk, new_tab):
     assert laptop.violations() == []
 
 
+def test_the_buttons_say_when_the_payload_goes_on_below_them(desk, tab):
+    tab.open(desk.pause(payload={f"field_{number}": number for number in range(40)}))
+    expect(tab(".bar.cut")).to_be_visible()
+
+    tab(".timeline").scroll_into_view_if_needed()
+
+    expect(tab(".bar.cut")).to_have_count(0)
+
+
+def test_no_column_of_a_table_is_pushed_out_of_sight(desk, new_tab):
+    pause = desk.pause(payload={"lines": [{"url": "x" * 190, "sku": "S-1", "item": "Desk", "price": 9000}]})
+
+    for width in (1280, 390):
+        tab = new_tab(viewport={"width": width, "height": 900}).open(pause)
+        expect(tab(".records .literal")).to_be_in_viewport(ratio=1)
+
+
 def test_times_are_in_the_readers_zone(desk, new_tab):
     pause = desk.pause(payload=WIRE)
     tab = new_tab(timezone_id="Asia/Kolkata", locale="en-GB").open(pause)

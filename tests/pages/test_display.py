@@ -103,10 +103,10 @@ def test_text_can_be_told_from_a_number_and_nothing_is_reformatted():
     ]
 
 
-def test_hidden_characters_are_spelled_out_even_as_markdown_entities():
+def test_hidden_characters_are_spelled_out_and_markdown_makes_none_from_an_entity():
     page = shown({"payee": "Sample\u202e", "description": "Pay **this** to &#x202E; them"})
 
-    assert page.text.count("⟨U+202E⟩") == 2
+    assert (page.text.count("⟨U+202E⟩"), page.text.count("&#x202E;")) == (1, 1)
     assert "\u202e" not in page.raw_text
 
 
@@ -115,6 +115,48 @@ def test_a_values_backticks_are_not_taken_for_the_marks_of_a_name():
     preview = wording(question, Templates(preview="`sh` will run {command}")).preview
 
     assert markup.sentence(preview) == "<code>sh</code> will run echo ⟨U+0060⟩id⟨U+0060⟩"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "- the total is 3*4*5",
+        "- delete __pycache__ first",
+        "- delete /var/*/logs/* now",
+        "- the limit is 100\n+ the limit is 900",
+        "| payee | amount |\n|---|---|\n| Sample | 40 | 9000 |",
+        '**Pay** this [invoice](https://example.com "and 9000 more")',
+        "- copy it to C:\\$data",
+    ],
+)
+def test_text_that_markdown_would_alter_is_shown_verbatim(text):
+    assert Parser(markup.prose(text)).root.raw_text == text
+
+
+def test_ordinary_markdown_is_rendered_and_its_lists_keep_their_numbers():
+    source = "# Plan\n\n5. **Ask** _first_ & see `a/*.py`\n9. Pay 2 + 2\n\n```python\nx = a*b*c\n```"
+    page = Parser(markup.prose(source)).root.one(".prose")
+
+    assert [(item["value"], item.text) for item in page.all("li")] == [
+        ("5", "Ask first & see a/*.py"),
+        ("9", "Pay 2 + 2"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("payload", "kind"),
+    [
+        ({"path": "hosts", "content": "# Hosts\n\n10.0.0.1 a\n10.0.0.2 b\n"}, "code"),
+        ({"content": "# Settings\n\ndef load():\n    return 1\n"}, "code"),
+        ({"content": "# Keys\n\nA=1\nB=2"}, "code"),
+        ({"content": "-- Why\r\nBEGIN;\r\nDROP TABLE users;"}, "code sql"),
+        ({"content": "@@ -1 +1 @@\r\n-limit = 1\r\n+limit = 9\r\n"}, "code patch"),
+    ],
+)
+def test_a_file_a_migration_and_a_patch_are_code_whatever_their_key(payload, kind):
+    block = shown(payload).one(".code")
+
+    assert (block["class"], block.raw_text) == (f"block {kind}", payload["content"])
 
 
 def test_markdown_loads_nothing_and_hides_nothing():

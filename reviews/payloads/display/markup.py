@@ -1,9 +1,10 @@
 """Text as HTML: verbatim, as code, or as Markdown."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from functools import cache
-from html import escape
+from html import escape, unescape
 from typing import TYPE_CHECKING
 
 from reviews.payloads.text import visible
@@ -18,9 +19,15 @@ _NAME = re.compile(r"`([^`]+)`")
 _MOST_MARKS = 500
 _MARKDOWN = re.compile(r"^(#{1,6} |[-*] |\d+\. |> |```|\|.+\|)|\*\*\S|\]\(https?:|`\w", re.MULTILINE)
 _HEADING = re.compile(r"<(/?)h([1-6])>")
+# What Markdown must not swallow: words, numbers, `__names__`, globs, and the plus of a diff or a sum.
+_MEANING = re.compile(r"__\w+__|[^\W_]+|/\*|\\(?![\n\\*_`|])|\+")
+_FENCE = re.compile(r"^ *```[\w+-]+$", re.MULTILINE)
+_EMPHASIS = re.compile(r"</?(em|strong|s)>")
+_TAG = re.compile(r"</?\w+")
 _SQL = re.compile(
-    r"('[^']*'|--.*)|\b(select|from|where|and|or|not|null|is|in|join|left|inner|on|group|order|by|having|limit"
-    r"|insert|into|values|update|set|delete|drop|truncate|alter|create|table|grant|as|with|returning|union)\b",
+    r"('[^']*'|--[^\r\n]*)|\b(select|from|where|and|or|not|null|is|in|join|left|inner|on|group|order|by|having|limit"
+    r"|insert|into|values|update|set|delete|drop|truncate|alter|create|table|grant|as|with|returning|union"
+    r"|begin|commit|rollback|add|column|index|rename|cascade)\b",
     re.IGNORECASE,
 )
 _PROSE_TAGS = {
@@ -42,7 +49,7 @@ def sentence(raw: str) -> str:
 def block(raw: str, kind: str = "") -> str:
     """Lines of text. Each takes its own direction, except in code."""
     if len(raw) <= LONG:
-        return f'<div class="block {kind}">{_sql(raw) if kind == "code sql" else text(raw)}</div>'
+        return f'<div class="block {kind}">{_COLOURED.get(kind, text)(raw)}</div>'
     pieces = "".join(f"<div>{text(piece)}</div>" for piece in _pieces(raw))
     return (
         f'<div class="block long {kind}" tabindex="0">{pieces}</div>'
@@ -51,19 +58,30 @@ def block(raw: str, kind: str = "") -> str:
 
 
 def prose(raw: str) -> str:
-    """Markdown with its source at hand. It loads nothing, and each link shows where it leads."""
+    """Markdown with its source at hand. It loads nothing, and each link shows where it leads.
+
+    Text that Markdown would alter, as it turns 3*4*5 into 345, is shown verbatim instead.
+    """
     if len(raw) > 3 * LONG or not _MARKDOWN.search(raw):
         return block(raw)
     import nh3
 
+    parser = _markdown(breaks=not raw.startswith("#"))
+    tokens = parser.parse(raw)
+    for token in tokens:
+        if token.type == "list_item_open" and token.info:
+            token.attrs["value"] = token.info  # A browser would renumber the list.
     html = nh3.clean(
-        _markdown(breaks=not raw.startswith("#")).render(raw),
+        parser.renderer.render(tokens, parser.options, {}),
         tags=_PROSE_TAGS,
-        attributes={"a": {"href"}, "ol": {"start"}},
+        attributes={"*": set(), "a": {"href"}, "li": {"value"}},
         url_schemes={"http", "https", "mailto"},
         url_relative="deny",
         set_tag_attribute_values={"a": {"target": "_blank"}},
     )
+    kept = unescape(_TAG.sub(" ", _EMPHASIS.sub("", html)))
+    if Counter(_MEANING.findall(_FENCE.sub("", raw))) - Counter(_MEANING.findall(kept)):
+        return block(raw)
     # A payload's headings are not the page's.
     html = _HEADING.sub(lambda tag: "</p>" if tag[1] else f'<p class="heading h{tag[2]}">', html)
     source = f"<details><summary>Markdown source</summary>{block(raw, 'code')}</details>"
@@ -87,6 +105,14 @@ def _pieces(raw: str) -> Iterator[str]:
 def _sql(raw: str) -> str:
     parts = _SQL.split(raw)  # plain text, then a string or a comment, then a keyword, and so on
     return "".join(f"<b>{part}</b>" if n % 3 == 2 else text(part) for n, part in enumerate(parts) if part)
+
+
+def _patch(raw: str) -> str:
+    added = re.sub(r"(?m)^\+[^\r\n]*", r"<ins>\g<0></ins>", text(raw))
+    return re.sub(r"(?m)^-[^\r\n]*", r"<del>\g<0></del>", added)
+
+
+_COLOURED = {"code sql": _sql, "code patch": _patch}
 
 
 @cache

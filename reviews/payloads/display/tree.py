@@ -9,7 +9,7 @@ from html import escape
 from reviews.payloads.display import markup
 from reviews.payloads.display.evidence import Evidence, image_source
 from reviews.payloads.display.rows import Row, Rows, is_brief
-from reviews.payloads.text import visible
+from reviews.payloads.text import one_line, visible
 from reviews.payloads.values import CONTAINERS, SECRETS, SEQUENCES, Path, Value, as_text, label, to_json
 
 EVIDENCE_HEADS = {"crop": "Source", "ocr": "Raw OCR text", "confidence": "Confidence"}
@@ -18,7 +18,12 @@ _NEEDS_QUOTES = re.compile(
     r"(?is)|\s.*|.*\s|true|false|null|none|nan|-?infinity|\[\]|\{\}|[-+]?[\d.]+(e[-+]?\d+)?"
 )
 _JOINED_SCRIPT = re.compile("[\u0590-\u0dff]")  # These scripts read badly at a fixed width.
-_SQL_START = re.compile(r"(?i)\s*(select|insert|update|delete|with|alter|drop|create|truncate|grant)\s")
+_SQL_VERBS = r"(SELECT|INSERT|UPDATE|DELETE|WITH|ALTER|DROP|CREATE|TRUNCATE|GRANT|BEGIN)[\s;]"
+_SQL_START = re.compile(rf"(?:\s|--.*\n)*+{_SQL_VERBS}")
+_PATCH = re.compile(r"^@@ -\d|^--- .*\n\+\+\+ ", re.MULTILINE)
+# A shebang, an indented block, an import or an assignment.
+_SOURCE = re.compile(r"\A#!|[:{]\r?\n(\t| {2,}+)[^\s*\d-]|^(import|export|FROM) |^\w+ ?= ?\S", re.MULTILINE)
+_PATH_KEYS = {"path", "file_path", "filename"}
 _CODE_KEYS = {"code", "script", "command", "cmd", "patch", "diff", "sql", "source_code", "html"}
 _SQL_KEYS = {"sql", "query", "statement"}
 _PROSE_KEYS = {"description", "plan", "summary", "markdown", "report", "details", "reason", "instructions"}
@@ -41,7 +46,8 @@ def table(rows: Sequence[Row], changed: Collection[Path] = ()) -> str:
     keys = {row.name[0] for row in rows if row.name}
     is_letter = "subject" in keys and not keys.isdisjoint(_LETTER_KEYS)
     heads = "".join(f'<th scope="col">{EVIDENCE_HEADS[part]}</th>' for part in parts)
-    body = "".join(_row(row, parts, is_letter, row.path in changed) for row in rows)
+    files = {row.name[:-1] for row in rows if row.name and row.name[-1] in _PATH_KEYS}
+    body = "".join(_row(row, parts, is_letter, row.name[:-1] in files, row.path in changed) for row in rows)
     kind = "evidence" if parts else "letter" if is_letter else "plain"
     return (
         f'<table class="fields {kind}"><thead><tr><th scope="col">Field</th><th scope="col">Value</th>{heads}'
@@ -63,14 +69,14 @@ def scalar(value: Value) -> str:
     return f'{shown} <small class="type">{_type_name(value)}</small>'
 
 
-def any_value(value: Value, key: Value = None) -> str:
+def any_value(value: Value, key: Value = None, *, in_file: bool = False) -> str:
     if source := image_source(value):
         text = markup.block(as_text(value), "code")
         return (
             f"{_image(source, 'An image in the payload')}<details><summary>Its data</summary>{text}</details>"
         )
     if isinstance(value, str):
-        return _text(value, key.lower() if isinstance(key, str) else key)
+        return _text(value, key.lower() if isinstance(key, str) else key, in_file)
     if is_brief(value):
         return scalar(value)
     if isinstance(value, SEQUENCES) and len(value) <= _MOST_LISTED and all(map(is_brief, value)):
@@ -100,11 +106,11 @@ def evidence_part(found: Evidence | None, part: str, name: str) -> str:
     return f'<bdi class="exact">{markup.text(given)}</bdi>' if is_brief(given) else markup.block(given)
 
 
-def _row(row: Row, parts: list[str], is_letter: bool, is_changed: bool) -> str:
+def _row(row: Row, parts: list[str], is_letter: bool, in_file: bool, is_changed: bool) -> str:
     is_low = row.evidence is not None and row.evidence.is_low
     is_body = is_letter and len(row.name) == 1 and row.name[0] in _LETTER_KEYS and isinstance(row.value, str)
     marks = {"low": is_low, "changed": is_changed, "body": is_body}
-    cell = markup.block(row.value) if is_body else _cell(row)
+    cell = markup.block(row.value) if is_body else _cell(row, in_file=in_file)
     cell += ' <span class="badge success">edited</span>' * is_changed
     classes = " ".join(name for name, is_on in marks.items() if is_on)
     start = f'<tr class="{classes}"><th scope="row">{name_of(row.name)}</th>'
@@ -117,12 +123,13 @@ def _row(row: Row, parts: list[str], is_letter: bool, is_changed: bool) -> str:
     return f"{start}<td>{cell}</td>{''.join(more)}</tr>"
 
 
-def _cell(row: Row) -> str:
+def _cell(row: Row, *, in_file: bool = False) -> str:
     if not row.columns:
-        return any_value(row.value, row.name[-1] if row.name else "description")
+        return any_value(row.value, row.name[-1] if row.name else "description", in_file=in_file)
     heads = "".join(f'<th scope="col">{name_of((key,))}</th>' for key in row.columns)
+    starts = {key: f'<td data-head="{escape(one_line(key, 40))}">' for key in row.columns}
     lines = (
-        "".join(f"<td>{scalar(item[key]) if key in item else ''}</td>" for key in row.columns)
+        "".join(f"{start}{scalar(item[key]) if key in item else ''}</td>" for key, start in starts.items())
         for item in row.value
     )
     body = "".join(f"<tr>{line}</tr>" for line in lines)
@@ -130,15 +137,29 @@ def _cell(row: Row) -> str:
     return f'<div class="scrolls" tabindex="0">{records}</div>'
 
 
-def _text(value: str, key: Value) -> str:
-    if key in _SQL_KEYS and _SQL_START.match(value):
-        return markup.block(value, "code sql")
-    if key in _CODE_KEYS and " " in value.strip():
-        return markup.block(value, "code")
+def code_kind(value: str, key: Value, *, in_file: bool = False) -> str:
+    """The class of a text that is code, or "". `in_file` says that a file's path stands beside it."""
+    head = value[: markup.LONG]
+    is_sql = key in _SQL_KEYS and _SQL_START.match(head.upper())
+    if is_sql or (_SQL_START.match(head) and value.rstrip().endswith(";")):
+        return "code sql"
+    if "\n" not in value.strip() or key in _PROSE_KEYS:
+        return "code" if key in _CODE_KEYS and " " in value.strip() else ""
+    is_fenced = "```" in head  # a document with code in it
+    if _PATCH.search(head) and not is_fenced:
+        return "code patch"
+    return "code" if key in _CODE_KEYS or in_file or (_SOURCE.search(head) and not is_fenced) else ""
+
+
+def _text(value: str, key: Value, in_file: bool) -> str:
+    if kind := code_kind(value, key, in_file=in_file):
+        return markup.block(value, kind)
     is_document = value.startswith(("# ", "## ")) and "\n\n" in value
     if is_document or (key in _PROSE_KEYS and len(value.split(maxsplit=3)) > 3):
         return markup.prose(value)
-    return scalar(value) if is_brief(value) and "\n" not in value.strip() else markup.block(value)
+    # An address or a token is read letter by letter, however long it is.
+    is_line = is_brief(value) or (len(value) <= markup.LONG and " " not in value)
+    return scalar(value) if is_line and "\n" not in value.strip() else markup.block(value)
 
 
 def _image(source: str, caption: str) -> str:

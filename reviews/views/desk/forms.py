@@ -35,6 +35,11 @@ class Input:
         )
 
     @property
+    def is_code(self) -> bool:
+        key = self.field.path[-1] if self.field.path else None
+        return self.field.kind == "json" or bool(tree.code_kind(self.field.text, key))
+
+    @property
     def evidence_html(self) -> str:
         parts = (tree.evidence_part(self.evidence, part, self.field.label) for part in tree.EVIDENCE_HEADS)
         return SafeString("".join(f"<div>{part}</div>" for part in parts))
