@@ -71,10 +71,12 @@ def _moves_money(phrase: Phrase) -> bool:
 
 
 def _money(phrase: Phrase, args: Value) -> str:
-    """The amount, unless it is a whole number: payment APIs count in cents, and 4999 may be 49.99."""
+    """A whole number is given no currency: payment APIs count in cents, and 4999 may be 49.99."""
     amount = find(args, "amount")
     text = "" if isinstance(amount, bool | list) or not _moves_money(phrase) else shown(amount)
-    return "" if not text or text.lstrip("-").isdigit() else join(text, shown(find(args, "currency")))
+    if text.lstrip("-").isdigit():
+        return f"An amount of {text}"
+    return text and join(text, shown(find(args, "currency")))
 
 
 def with_object(phrase: Phrase, args: Value) -> Phrase:

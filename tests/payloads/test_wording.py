@@ -114,7 +114,7 @@ def test_the_payload_completes_the_sentence(payload, preview, button):
 @pytest.mark.parametrize("amount", [4999, "4999"])
 def test_a_whole_number_is_not_called_money_because_it_may_be_cents(amount):
     found = words({"action": "refund", "amount": amount, "currency": "usd"})
-    assert (found.preview, found.button) == ("This amount will be refunded.", "Refund this amount")
+    assert (found.preview, found.button) == ("An amount of 4999 will be refunded.", "Refund this amount")
 
 
 def test_only_what_is_drafted_is_called_edited():
