@@ -14,6 +14,7 @@ from reviews.payloads.text import one_line
 from reviews.payloads.values import Value
 from reviews.templatetags.pausedesk import exact, moment, tone
 from reviews.workflow.audit import Fact
+from reviews.workflow.auditlog.story import SIGNING
 from reviews.workflow.decide import past
 
 register = template.Library()
@@ -45,11 +46,17 @@ def listed(fact: Fact) -> Fact:
 @register.filter
 def happened(event: Event) -> str:
     facts = event.facts
-    if event.kind == "decided" and "verdict" in facts:
-        return past(facts["verdict"], facts.get("in_part", False)).capitalize()
-    if event.kind == "signed" and "approvers" in facts:
-        return f"Signed ({len(facts['approvers'])} of {facts['needed']})"
-    return kind_name(event.kind)
+    if event.kind not in SIGNING or "approvers" not in facts:
+        return kind_name(event.kind)
+    verdict, in_part, count = facts["verdict"], facts.get("in_part", False), len(facts["approvers"])
+    if event.kind == "signed":
+        said = "edited and signed" if verdict == "edit" and count == 1 else "signed"
+    elif verdict == "edit" and count > 1:  # The edit was the first signer's.
+        said = f"{past('approve', in_part)} as edited"
+    else:
+        said = past(verdict, in_part)
+    needed = max(facts["needed"], count)
+    return said.capitalize() + (f" ({count} of {needed})" if needed > 1 else "")
 
 
 @register.filter

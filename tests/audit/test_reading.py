@@ -12,8 +12,10 @@ from django.utils import timezone
 from reviews.models import Event
 from reviews.workflow import audit
 from reviews.workflow.auditlog import reading, search, verify
+from reviews.workflow.notifying import webhook_bodies
 from tests.api.support import Caller
 from tests.audit.support import exported, stored
+from tests.support.desk import WIRE
 
 
 def found(user, **filters):
@@ -42,6 +44,20 @@ def test_a_verdicts_page_tells_it_all_after_the_thread_and_the_person_are_gone(
     for html in (page, client.get("/audit/").text, client.get("/audit/1/").text):
         assert "<script>alert" not in html
         assert "hunter2" not in html
+
+
+def test_an_edit_is_laid_to_its_author_and_not_to_the_last_signer(desk, client, otto):
+    rules = {"wire_transfer": {"signatures": [{"count": 2}]}}
+    desk.configure("plain", acts_on_payload=True, actions=rules)
+    signed = desk.decide(desk.pause(), "edit", payload=WIRE | {"amount": "9.00"})
+    desk.decide(signed.pause, by="omar")
+    client.force_login(otto)
+
+    assert "Edited and signed (1 of 2) by ana@example.com" in client.get("/audit/2/").text
+    assert "Approved as edited (2 of 2) by omar@example.com" in client.get("/audit/3/").text
+    assert (
+        "by ana@example.com and omar@example.com" in webhook_bodies.of_event(Event.objects.get(seq=3)).detail
+    )
 
 
 def test_a_spreadsheet_shows_the_verdict_the_notes_and_the_changes(edited, client, otto):

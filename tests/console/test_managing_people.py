@@ -182,12 +182,14 @@ def test_where_there_is_mail_a_link_goes_to_its_person_and_not_to_the_admin(
 
     (mail,) = mailoutbox
     assert (mail.to, "/reset/key/" in mail.body, "/reset/key/" in page) == ([lee.email], True, False)
-    assert Event.objects.get(kind="password_link_mailed").actor == ada.email
+    assert Event.objects.get(kind="password_link_requested").actor == ada.email
 
 
-def test_a_verdict_by_token_names_the_token_and_who_made_it(desk, ana):
+def test_a_verdict_by_token_names_the_token_and_who_made_it(desk, ana, client):
     pause = desk.pause()
     Caller(ana).post(f"pauses/{pause.id}/verdict", verdict="approve", digest=pause.digest)
 
-    facts = Event.objects.get(kind="decided").facts
-    assert (facts["token"], facts["token_made_by"]) == (Token.objects.get().prefix, "command line")
+    event = Event.objects.get(kind="decided")
+    assert event.facts["token"] == Token.objects.get().prefix
+    client.force_login(ana)
+    assert "token that was made on the command line" in client.get(f"/audit/{event.seq}/").text

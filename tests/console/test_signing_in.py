@@ -84,7 +84,7 @@ def test_a_mailed_link_sets_a_password_once(client, ana, settings, mailoutbox, m
     assert "no longer works" in client.get(path).text
     assert sign_in(client, password="another passphrase").status_code == 302
     assert Event.objects.filter(kind="password_changed", actor=ana.email).count() == 1
-    assert Event.objects.get(kind="password_link_mailed").actor == "sign-in page"
+    assert Event.objects.get(kind="password_link_requested").actor == "sign-in page"
 
 
 def test_without_mail_the_page_says_whom_to_ask(client, db):

@@ -38,7 +38,7 @@ def mail(admin: User | None, person: User) -> None:
     with people.changing(admin, person):
         if not settings.ENV.email_url:
             raise Refused("This site sends no mail.")
-        link = _make(person, "password_link_mailed", admin.email if admin else SIGN_IN_PAGE)
+        link = _make(person, "password_link_requested", admin.email if admin else SIGN_IN_PAGE)
     text = render_to_string("account/password_mail.txt", {"link": link, "admin": admin})
     try:
         send_mail("Choose a Pausedesk password", text, None, [person.email])

@@ -67,7 +67,8 @@ def of_event(event: Event) -> Message:
     }
     standard = {"type": f"pause.{event.kind}", "timestamp": event.at.isoformat(), "data": data}
     kind, in_part = event.facts.get("verdict"), event.facts.get("in_part", False)
-    verdict = f"{past(kind, in_part)} by {event.actor}" if kind else ""
+    signers = " and ".join(event.facts.get("approvers", [event.actor]))
+    verdict = f"{past(kind, in_part)} by {signers}" if kind else ""
     detail = " · ".join(one_line(part, 120) for part in (event.graph, event.thread_id, verdict) if part)
     headline = f"{LABELS[event.kind]}: {summary.replace('`', '')}"
     return Message(f"evt_{event.hash[:32]}", event.seq, standard, headline, detail, link)
