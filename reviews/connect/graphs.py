@@ -88,6 +88,9 @@ def _unknown_nodes(name: str, graph: GraphConfig, shape: Shape) -> Iterator[Find
                 f"{name} has no node {node}, so [{keys.key('graphs', name, 'nodes', node)}] is never used.",
                 f"Did you mean {close[0]}?" if close else f"Its nodes are {', '.join(known)}. {BUILT_LATE}",
             )
+        elif node in shape.quiet_nodes and graph.nodes[node].model_fields_set:
+            text = f"{name}: the node {node} is not seen to pause, so its rules may never be used."
+            yield Finding("note", text, "Rules go on the node that calls interrupt().")
 
 
 def _unknown_actions(name: str, graph: GraphConfig, shape: Shape) -> Iterator[Finding]:
@@ -101,8 +104,8 @@ def _unknown_actions(name: str, graph: GraphConfig, shape: Shape) -> Iterator[Fi
                 f"Correct the name. If both exist, add an empty table {other}.",
             )
         else:
-            text = f"{name}: its code does not show {action}. {table} is used only where a payload names it."
-            yield Finding("note", text)
+            text = f"{name}: no code that asks is seen to name {action}."
+            yield Finding("note", text, f"{table} is used only where a payload names it.")
 
 
 def _unrestored(name: str, graph: GraphConfig, shape: Shape) -> Iterator[Finding]:

@@ -38,7 +38,7 @@ def action_names(graph: Graph) -> frozenset[str]:
     """Names that are written in the code that asks, and those of tools that something else may ask about."""
     reached, names = _once(_reached), set()
     for part in walk([graph], lambda part: held(part) if issubclass(type(part), Pregel) else reached(part)):
-        if _is_projects(part) and (_asks(part) or "review" in _names(part)):
+        if _may_ask(part):
             written = [*_constants(part), *map(part.__globals__.get, _names(part))]
             names |= {text for text in written if type(text) is str and NAME.fullmatch(text)}
         elif issubclass(type(part), BaseTool) and not any(
@@ -46,6 +46,16 @@ def action_names(graph: Graph) -> frozenset[str]:
         ):
             names.add(part.name)
     return frozenset(names)
+
+
+def never_asks(graph: Graph) -> Iterator[str]:
+    """The nodes of the project's own code or tools in which no call that pauses can be found."""
+    reached = _once(_reached)
+    for name in graph.nodes:
+        parts = list(walk(of_node(graph, name), reached))
+        is_own = any(_is_projects(part) or issubclass(type(part), BaseTool) for part in parts)
+        if is_own and not any(_may_ask(part) or issubclass(type(part), Pregel) for part in parts):
+            yield name
 
 
 def graphs_run_by(graph: Graph) -> Iterator[tuple[str, Graph]]:
@@ -141,6 +151,10 @@ def _asks(function: FunctionType) -> bool:
     return any(
         name == "interrupt" or function.__globals__.get(name) is interrupt for name in _names(function)
     )
+
+
+def _may_ask(part: Any) -> TypeGuard[FunctionType]:
+    return _is_projects(part) and (_asks(part) or "review" in _names(part))
 
 
 def _asker(nodes: tuple[str, ...], function: FunctionType) -> Asker:

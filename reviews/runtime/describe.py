@@ -7,7 +7,7 @@ from langchain_core.tools import BaseTool
 from langgraph.channels import AnyValue, LastValue
 from langgraph.pregel import Pregel
 
-from reviews.runtime.askers import action_names, askers_of, graphs_run_by
+from reviews.runtime.askers import action_names, askers_of, graphs_run_by, never_asks
 from reviews.runtime.parts import Graph, held, walk
 from reviews.runtime.shapes import Shape
 
@@ -29,6 +29,7 @@ def shape_of(graph: Graph) -> Shape:
         unseen_breakpoints=tuple(sorted(_unseen_breakpoints([graph, *subgraphs]))),
         askers=askers_of(graph),
         names=action_names(graph),
+        quiet_nodes=_quiet_nodes([graph, *subgraphs]),
     )
 
 
@@ -62,6 +63,16 @@ def gated_subgraphs(graph: Graph) -> dict[str, Graph]:
 
 def _subgraphs(graph: Graph) -> list[Graph]:
     return [sub for _, sub in graph.get_subgraphs(recurse=True) if isinstance(sub, Pregel)]
+
+
+def _quiet_nodes(graphs: list[Graph]) -> frozenset[str]:
+    """A pause at a static breakpoint belongs to the node that runs next."""
+    may_pause: set[str] = set()
+    for graph in graphs:
+        before, after = graph.interrupt_before_nodes, graph.interrupt_after_nodes
+        quiet = set() if "*" in (before, after) else set(never_asks(graph)).difference(before)
+        may_pause |= graph.nodes.keys() - (quiet.intersection(after) if after else quiet)
+    return frozenset(node for graph in graphs for node in graph.nodes) - may_pause
 
 
 def _has_gates(graph: Graph) -> bool:

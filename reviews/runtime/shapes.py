@@ -35,6 +35,7 @@ class Shape(BaseModel):
     unseen_breakpoints: tuple[str, ...] = ()  # nodes that run a graph with breakpoints, unknown to LangGraph
     askers: tuple[Asker, ...] = ()
     names: frozenset[str] = frozenset()  # what its pauses may call their actions, as far as its code shows
+    quiet_nodes: frozenset[str] = frozenset()  # those that never pause, as far as its code shows
 
     @property
     def all_nodes(self) -> frozenset[str]:

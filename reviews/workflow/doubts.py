@@ -17,6 +17,8 @@ from reviews.payloads.values import leaves
 from reviews.runtime.shapes import Shape
 from reviews.workflow.terms import Terms
 
+ONE_SIGNATURE = " Where one signature is enough, write signatures = [] in the node's table."
+
 
 @dataclass(frozen=True, slots=True)
 class Doubt:
@@ -34,17 +36,26 @@ def doubt_about(terms: Terms, shape: Shape | None) -> Doubt:
 
 
 def _over_nodes(terms: Terms, graph: GraphConfig, shape: Shape) -> Iterator[tuple[str, set[str]]]:
-    for node, rules in graph.nodes.items():
-        if node in shape.all_nodes or node in terms.nodes or not rules.safeguards:
+    for node, rules in graph.nodes.items() if terms.nodes else ():
+        if node in terms.nodes or not rules.safeguards:
             continue
-        is_near = any(alike(node, own) for own in terms.nodes if own not in graph.nodes)
-        if is_near or "signatures" in rules.safeguards:
+        own = _table(terms, "nodes", terms.nodes[-1])
+        if node not in shape.all_nodes:
+            is_near = any(alike(node, name) for name in terms.nodes if name not in graph.nodes)
+            if lost := rules.safeguards if is_near else rules.safeguards & {"signatures"}:
+                text = (
+                    f"This graph has no node {node}, so {_skipped(terms, 'nodes', node, lost)} "
+                    f"In pausedesk.toml, correct that name or remove the table. This pause's table is {own}."
+                )
+                yield text, lost
+        elif node in shape.quiet_nodes and any(
+            "signatures" in _unsettled(terms, graph, rules, action) for action in terms.actions
+        ):
             text = (
-                f"This graph has no node {node}, so {_skipped(terms, 'nodes', node, rules.safeguards)} "
-                f"In pausedesk.toml, correct that name or remove the table. "
-                f"This pause is in {' > '.join(terms.nodes)}."
+                f"The node {node} does not pause, so {_skipped(terms, 'nodes', node, {'signatures'})} "
+                f"In pausedesk.toml, move them to {own}.{ONE_SIGNATURE}"
             )
-            yield text, rules.safeguards if is_near else {"signatures"}
+            yield text, {"signatures"}
 
 
 def _over_actions(terms: Terms, graph: GraphConfig, shape: Shape) -> Iterator[tuple[str, set[str]]]:
@@ -65,9 +76,9 @@ def _over_actions(terms: Terms, graph: GraphConfig, shape: Shape) -> Iterator[tu
                 text = (
                     f"This pause may be for {table}, but its payload names {said}, "
                     f"so {_skipped(terms, 'actions', table, lost)} In pausedesk.toml, set "
-                    f"{' and '.join(sorted(lost))} under {own} too."
+                    f"{' and '.join(sorted(lost))} under {own} too, or name the action in the payload."
                 )
-                yield text + " For one signature, write signatures = []." * ("signatures" in lost), lost
+                yield text + ONE_SIGNATURE * ("signatures" in lost), lost
 
 
 def _is_misspelt(table: str, name: str, shape: Shape) -> bool:
@@ -76,11 +87,9 @@ def _is_misspelt(table: str, name: str, shape: Shape) -> bool:
 
 
 def _unclaimed(terms: Terms, graph: GraphConfig, shape: Shape, table: str, action: Action) -> set[str]:
-    """The table's safeguards, if this may be its action and no table of the pause's own speaks for them."""
+    """The table's safeguards, if this may be its action under no name or another."""
     rules = graph.actions[table]
-    own = [*map(graph.nodes.get, terms.nodes), graph.actions.get(action.name or "")]
-    lost = rules.safeguards.difference(*(layer.model_fields_set for layer in own if layer))
-    lost = {key for key in lost if getattr(rules, key) != getattr(terms.rules_for(action), key)}
+    lost = _unsettled(terms, graph, rules, action)
     if not lost or not terms.nodes or envelope_of(terms.question.payload):
         return set()
     if action.name:
@@ -90,6 +99,13 @@ def _unclaimed(terms: Terms, graph: GraphConfig, shape: Shape, table: str, actio
     # A name that is nowhere in the code may be the author's word for this very pause.
     may_be_it = table not in shape.names and terms.rules.format not in ("text", "choice")
     return lost & {"signatures"} if may_be_it or _has_amount(rules, action) else set()
+
+
+def _unsettled(terms: Terms, graph: GraphConfig, rules: Rules, action: Action) -> set[str]:
+    """The safeguards in `rules` that this action lacks, and that none of its own tables decides."""
+    own = [*map(graph.nodes.get, terms.nodes), graph.actions.get(action.name or "")]
+    open_keys = rules.safeguards.difference(*(layer.model_fields_set for layer in own if layer))
+    return {key for key in open_keys if getattr(rules, key) != getattr(terms.rules_for(action), key)}
 
 
 def _is_hinted(terms: Terms, table: str, action: Action) -> bool:

@@ -174,3 +174,27 @@ def test_missing_rights_come_with_the_statements_that_grant_them(
     assert code == 1
     assert "GRANT INSERT, UPDATE ON checkpoints" in said
     assert 'CREATE SCHEMA pausedesk AUTHORIZATION "onlooker"' in said
+
+
+def test_names_that_miss_are_found_in_the_code_and_in_the_paused_threads(
+    tmp_path, new_database, checkpointer_template
+):
+    url = new_database(CHECKPOINTER)
+    subprocess.run([sys.executable, "graphs.py", url], cwd=write(tmp_path, FILES), check=True)
+    rules = """\
+may_differ = ["sent"]
+preview = "Pay {amonut}"
+signatures = [{ field = "total", above = "10", count = 2 }]
+actions.wire.signatures = [{ count = 3 }]
+actions.amonut = {}
+"""
+
+    _, said = doctor(tmp_path, HEALTHY + rules, checkpoints_url=url)
+
+    expected = [
+        "warn pay: its code names amount and not amonut",
+        "note pay: no code that asks is seen to name wire.",
+        "FAIL 1 pause, as in the thread pay, cannot be approved. This pause may be for wire",
+        *("may_differ names sent", "preview names amonut", "signatures names total"),
+    ]
+    assert [text for text in expected if text not in said] == []

@@ -62,6 +62,17 @@ def test_a_signature_rule_on_a_node_that_does_not_exist_holds_the_graphs_pauses(
     assert (pause.offers, "This graph has no node renamed" in pause.problem) == (["reject"], True)
 
 
+def test_signatures_on_the_node_that_acts_hold_the_pause_of_the_node_that_asks(team):
+    for graph in ("batched", "per_call"):
+        team.configure(graph, nodes={"tools": TWO})
+    before, inside = (team.pause(graph, {"messages": [("user", "1")]}) for graph in ("batched", "per_call"))
+
+    assert (before.offers, "The node tools does not pause" in before.problem) == (["reject"], True)
+    assert (inside.problem, inside.signatures_needed) == ("", 2)
+    team.configure("batched", nodes={"tools": TWO, before.node: {"signatures": []}})
+    assert team.pending(before.thread_id)[0].problem == ""
+
+
 def test_one_mistyped_tool_holds_a_batch_of_the_middleware(team):
     team.configure("batched", actions={"pya": TWO})
     pause = team.pause("batched", {"messages": [("user", "1 2")]})
@@ -125,6 +136,9 @@ def problem(desk, node, **options):
 def test_the_graphs_own_code_tells_which_names_are_real(bank):
     desk = bank("actions.block_card.signatures = [{ count = 2 }]")
     assert (problem(desk, "card"), problem(desk, "chat")) == ("", "")
+
+    desk.configure("bank", nodes={"card": TWO})
+    assert problem(desk, "chat") == ""
 
     desk.configure("bank", actions={"wire": TWO})
     assert "This pause may be for wire, but its payload names no action" in problem(desk, "tools")
