@@ -17,6 +17,7 @@ COMMANDS = {
     "token": "Print a new API token for a person.",
     "sweep": "List stale pauses, or end their threads as rejected.",
     "audit": "Verify or export the audit log.",
+    "restored": "After restoring a backup, keep its open pauses from running again.",
     "trigger": "Install or remove the trigger that reports new pauses at once.",
     "lint": "Find unsafe placement around interrupt().",
 }

@@ -16,7 +16,7 @@ from reviews.workflow.errors import Refused
 
 # `doctor` reports on a database that is missing or out of date, and so must run without one.
 WITHOUT_TABLES = ("check", "doctor", "makemigrations")
-READ_CHECKPOINTS = ("serve", "worker", "trigger")
+READ_CHECKPOINTS = ("serve", "worker", "restored", "trigger")
 DJANGO_OPTIONS = {
     "--version",
     "--verbosity",

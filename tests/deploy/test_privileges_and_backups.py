@@ -49,12 +49,12 @@ def test_the_grants_are_enough_for_once_and_the_trigger_and_a_restored_backup_ca
     approve(api, paid)
     wait_until(lambda: not database.as_admin("SELECT 1 FROM pausedesk_changes"), "the trigger to be read")
     running.sql("INSERT INTO django_session VALUES ('live', '', now() + interval '1 hour')")
-    head = database.shell("pg_dump", tmp_path).split()[-1]
+    head = database.shell("pg_dump --format", running.directory).split()[-1]
 
     running.kill()
     database.postgres.drop_database("agents")
     database.create()
-    assert head in database.shell("pg_restore", tmp_path, HEAD=head)
+    assert "Verified" in database.shell("pausedesk restored", running.directory, HEAD=head)
     running.start()
     approve(api, waiting)
 
@@ -63,3 +63,32 @@ def test_the_grants_are_enough_for_once_and_the_trigger_and_a_restored_backup_ca
     assert running.run("audit", "verify", "--head", head).returncode == 0
     with pytest.raises(psycopg.errors.InsufficientPrivilege, match="cannot be changed"):
         running.sql("DELETE FROM reviews_event")
+
+
+@pytest.mark.parametrize("whole", [True, False])
+def test_a_verdict_that_was_on_its_way_in_a_backup_is_not_delivered_again(whole, database, site, tmp_path):
+    application = Application(database.owner_url, parse_config(GRAPH), tmp_path)
+    running = site(GRAPH, database_url=database.url, worker=False)
+    api, folder, thread_id = Api(running, running.token()), running.directory, application.start()
+    assert running.run("sweep").returncode == 0  # With no worker, it lists the pause itself.
+    assert api.decide(*api.pauses(thread_id))[0] == 202
+    head = database.shell("pg_dump --format", folder).split()[-1]
+    running.spawn("worker")
+    wait_until(lambda: api.pauses(thread_id)[0]["status"] == "delivered", "the delivery")
+
+    running.kill()
+    if whole:
+        database.postgres.drop_database("agents")
+        database.create()
+        listed = database.shell("pausedesk restored", folder, HEAD=head)
+    else:
+        database.shell("DROP SCHEMA", folder)
+        listed = running.run("restored").stdout
+    running.start()
+    later = application.start()
+    wait_until(lambda: api.pauses(later), "the next pause")
+    approve(api, later)
+
+    assert f"in_doubt\tplain\t{thread_id}\t" in listed
+    assert api.pauses(thread_id)[0]["status"] == "in_doubt"
+    assert len(application.notes("effect", thread_id)) == 1

@@ -12,7 +12,7 @@ from reviews.models.pauses import OPEN
 from reviews.payloads.values import Value
 from reviews.runtime.heads import Head
 from reviews.runtime.orders import Position
-from reviews.runtime.shapes import Match, match
+from reviews.runtime.shapes import Loaded, Match, match
 from reviews.workflow import agents, audit
 from reviews.workflow.delivering import deliveries
 from reviews.workflow.pauses import Changes, live_breakpoint, live_interrupt
@@ -86,7 +86,8 @@ def settle(
             settled += _fail_siblings(pause, faults, changes)
         case Reopen():
             assert head is not None
-            _reopen(delivery, outcome.reason, head, changes)
+            asked_by = delivery.actor if delivery.task == Delivery.Task.ASK_AGAIN else audit.SYSTEM
+            reopen(pause, outcome.reason, head, changes, asked_by)
             settled += _fail_siblings(pause, faults, changes)
         case Again():
             deliveries.queue(pause, outcome.task, delivery.verdict, delivery.actor, changes)
@@ -104,22 +105,23 @@ def _name(outcome: Close | Reopen | Again) -> str:
     return outcome.status.value if isinstance(outcome, Close) else "reopened"
 
 
-def _reopen(delivery: Delivery, reason: str, head: Head, changes: Changes) -> None:
-    pause = delivery.pause
+def reopen(pause: Pause, reason: str, head: Head, changes: Changes, asked_by: str = audit.SYSTEM) -> None:
     question = terms_of(pause).question if pause.is_breakpoint else None
+    loaded = agents.loaded_graphs()
     if question and (gate := question.breakpoint):
-        position = Position(gate.next, state=question.payload, editable=gate.editable)
-        live = live_breakpoint(head, position, Match(pause.graph))
+        within = tuple(pause.nodes)  # The next nodes are among them already.
+        position = Position(gate.next, state=question.payload, editable=gate.editable, within=within)
+        live = live_breakpoint(
+            head, position, Match(pause.graph, shape=loaded.get(pause.graph, Loaded()).shape)
+        )
     else:
-        found = match(head, settings.CONFIG.graphs, agents.loaded_graphs())
-        live = live_interrupt(head, head.asked[pause.key], found)
-    asked_by = delivery.actor if delivery.task == Delivery.Task.ASK_AGAIN else audit.SYSTEM
+        live = live_interrupt(head, head.asked[pause.key], match(head, settings.CONFIG.graphs, loaded))
     changes.revise(pause, live, reason, asked_by)
 
 
 def _end_all(delivery: Delivery, reason: str, changes: Changes) -> list[Pause]:
     pauses = list(Pause.objects.filter(thread_id=delivery.thread_id, status__in=OPEN))
-    _cancel_deliveries(pauses, Status.ENDED)
+    cancel_deliveries(pauses, Status.ENDED)
     for pause in pauses:
         changes.close(pause, Status.ENDED, reason, actor=delivery.actor, verdict="reject")
     return pauses
@@ -130,13 +132,13 @@ def _fail_siblings(pause: Pause, faults: dict[str, str], changes: Changes) -> li
     if not (keys := faults.keys() - {pause.key}):
         return []
     siblings = list(Pause.objects.filter(thread_id=pause.thread_id, key__in=keys, status__in=OPEN[:2]))
-    _cancel_deliveries(siblings, Status.FAILED)
+    cancel_deliveries(siblings, Status.FAILED)
     for sibling in siblings:
         changes.close(sibling, Status.FAILED, faults[sibling.key])
     return siblings
 
 
-def _cancel_deliveries(pauses: list[Pause], status: Status) -> None:
+def cancel_deliveries(pauses: list[Pause], status: Status) -> None:
     if pauses:
         queued = Delivery.objects.filter(pause__in=pauses, finished_at=None)
         queued.update(finished_at=timezone.now(), outcome=status.value)

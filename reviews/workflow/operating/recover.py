@@ -124,6 +124,6 @@ def _remedies(pause: Pause, head: Head | None, steps: tuple[str, ...]) -> tuple[
 def _repeats(pause: Pause, head: Head) -> str:
     asked = head.asked.get(pause.key)
     said = f"{pause.node} will run from its first line, as will any step beside it that was cut off."
-    if watch.was_handed_over(pause) or (asked and asked.stuck):
+    if pause.status == Status.IN_DOUBT or watch.was_handed_over(pause) or (asked and asked.stuck):
         return f"{said} If its action happened the first time, it will happen twice."
     return f"{said} It has not been given an answer before."
