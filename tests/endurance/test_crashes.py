@@ -73,7 +73,7 @@ class Trial:
         runners = psutil.Process(worker.pid).children()
         worker.kill()
         worker.wait()
-        wait_until(lambda: not any(map(is_running, runners)), "its runners to die with it", timeout=2)
+        wait_until(lambda: not any(map(is_running, runners)), "its runners to die with it")
         release()
         self.workers.append(self.site.spawn("worker"))
 

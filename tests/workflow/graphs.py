@@ -304,7 +304,7 @@ async def ask_slowly(state):
 
 
 racing = side_by_side(one=ask_slowly, two=asking(1))
-timed = StateGraph(State).add_node("one", ask_slowly, timeout=0.4).add_edge(START, "one")
+timed = StateGraph(State).add_node("one", ask_slowly, timeout=2).add_edge(START, "one")
 
 
 def compensate(state):

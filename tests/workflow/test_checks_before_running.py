@@ -169,7 +169,7 @@ def test_a_thread_is_held_while_a_bare_answer_from_elsewhere_is_unaccounted_for(
 def test_a_worker_whose_clock_is_behind_waits_so_that_its_checkpoints_sort_last(desk, monkeypatch):
     real = time.time_ns
     with monkeypatch.context() as patch:
-        patch.setattr("langgraph.checkpoint.base.id.time.time_ns", lambda: real() + 1_500_000_000)
+        patch.setattr("langgraph.checkpoint.base.id.time.time_ns", lambda: real() + 5 * 10**9)
         patch.setattr("langgraph.checkpoint.base.id._last_v6_timestamp", None)
         pause = desk.pause()
 

@@ -111,10 +111,10 @@ def test_a_node_that_swallows_the_guards_stop_does_not_go_on(desk):
 
 
 def test_one_tools_verdict_never_runs_another_tool_in_the_same_node(desk):
-    desk.cue("delay-b", 0.1)
+    desk.cue("delay-b", 0.5)
     pause = desk.pause("tools", {"messages": []})
     desk.cue("delay-b", None)
-    desk.cue("delay-a", 0.1)
+    desk.cue("delay-a", 0.5)
     back = desk.settle(pause)
 
     assert (pause.action, back.status, back.action) == ("tool_a", "pending", "tool_b")

@@ -64,7 +64,7 @@ def test_a_sibling_that_may_be_cached_is_waited_for_while_it_runs(desk):
 
 def test_a_node_that_times_out_after_the_handover_is_not_run_again(desk):
     pause = desk.pause("timed", items=TWO)
-    desk.cue("sleep", 5)
+    desk.cue("sleep", 60)
     pause = desk.settle(pause)
 
     assert (pause.status, desk.pending(), desk.notes("effect")) == ("failed", [], [FIRST])
