@@ -1,12 +1,14 @@
 """Checking a delivery against the live checkpoint, and turning it into an order for a runner."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 from django.conf import settings
 from django.utils import timezone
 
-from reviews.models import Delivery, Pause, Status, Verdict
+from reviews.models import Content, Delivery, Pause, Status, Verdict
 from reviews.payloads import drift
 from reviews.payloads.proposals import envelope_of
 from reviews.runtime import orders
@@ -33,6 +35,8 @@ SIGNED = ("approver", "approvers", "verdict_id", watch.MARK)
 class Plan:
     queued: Queued
     head: Head
+    # A large verdict is slow to decode, and is needed twice.
+    _read: Callable[[Content], Any] = field(default_factory=lambda: cache(contents.read))
 
     @property
     def delivery(self) -> Delivery:
@@ -99,7 +103,7 @@ class Plan:
             return Reopen(asked.problem or ASKED_AGAIN)
         if self.head.has_loose_answer and not by_order:
             return Wait(LOOSE_ANSWER, 2)
-        value = contents.read(verdict.content)["resume"]
+        value = self._read(verdict.content)["resume"]
         order = self.order(orders.Resume, interrupt_id=asked.id, value=value, by_operator=by_order)
         is_stale = not by_order and order.reviewed[asked.id].compare(asked.value) == "drifted"
         return Reopen(CHANGED) if is_stale else order
@@ -110,7 +114,7 @@ class Plan:
             return self.order(orders.Continue)
         if verdict is None or gate is None:
             return Reopen(ASKED_AGAIN)
-        values = contents.read(verdict.content)
+        values = self._read(verdict.content)
         changes = values["resume"] if waiting else {}
         return self.order(orders.Pass, state=values["choice"]["payload"], next=gate.next, changes=changes)
 
@@ -147,7 +151,18 @@ class Plan:
             found = {v.pause.key: v for v in earlier.select_related("pause").order_by("decided_at")}
         if self.delivery.verdict:
             found[self.pause.key] = self.delivery.verdict
-        return {key: _reviewed_for(verdict) for key, verdict in found.items()}
+        return {key: self._reviewed_for(verdict) for key, verdict in found.items()}
+
+    def _reviewed_for(self, verdict: Verdict) -> drift.Reviewed:
+        """Worked out each time: a stored digest would let an erased or encrypted payload be guessed."""
+        rejected = verdict.kind == "reject"
+        try:
+            values = self._read(verdict.content)
+        except contents.Erased:
+            return drift.Reviewed("", rejected=rejected)  # Nothing can be shown to be what was approved.
+        payload = values["original"] if "original" in values else values["choice"]["payload"]
+        may_differ = tuple(verdict.may_differ)
+        return drift.Reviewed.of(payload, may_differ, returned=verdict.acts_on_payload, rejected=rejected)
 
 
 def order_for(kind: type[Order], graph: str, head: Head, **particulars: Any) -> Order:
@@ -161,18 +176,6 @@ def order_for(kind: type[Order], graph: str, head: Head, **particulars: Any) -> 
         entered=head.entered,
         **particulars,
     )
-
-
-def _reviewed_for(verdict: Verdict) -> drift.Reviewed:
-    """Worked out each time: a stored digest would let an erased or encrypted payload be guessed."""
-    rejected = verdict.kind == "reject"
-    try:
-        values = contents.read(verdict.content)
-    except contents.Erased:
-        return drift.Reviewed("", rejected=rejected)  # Nothing can be shown to be what was approved.
-    payload = values["original"] if "original" in values else values["choice"]["payload"]
-    may_differ = tuple(verdict.may_differ)
-    return drift.Reviewed.of(payload, may_differ, returned=verdict.acts_on_payload, rejected=rejected)
 
 
 def restored_config(head: Head) -> dict[str, Any]:
