@@ -63,20 +63,28 @@ NO_NEWER = """NOT EXISTS (
     SELECT FROM checkpoints newer
     WHERE newer.thread_id = c.thread_id AND newer.checkpoint_ns = '' AND newer.checkpoint_id > c.checkpoint_id
 )"""
+SAME = "thread_id = c.thread_id AND checkpoint_ns = '' AND checkpoint_id = c.checkpoint_id"
 SINCE = "thread_id = c.thread_id AND checkpoint_id >= c.checkpoint_id"
 
 # Checkpoint ids are no watermark: a slow node and a node's second question both write under an old one.
 # A row's xmin changes whenever it is written, so their sum tells that a thread has changed.
 SCAN = f"""
-SELECT thread_id, sum(written)::bigint, sum(size) FROM (
-    SELECT thread_id, xmin::text::bigint AS written, octet_length(blob) AS size FROM checkpoint_writes c
-    WHERE idx < 0 AND checkpoint_ns = '' AND {AMONG} AND {NO_NEWER}
+SELECT thread_id, sum(written)::bigint, sum(size)::bigint FROM (
+    -- A question is often stored before its checkpoint, and a task can finish without touching its question.
+    SELECT thread_id, size, written
+        + (SELECT count(*) FROM checkpoints WHERE {SAME})
+        + (SELECT count(*) FROM checkpoint_writes WHERE {SAME}) AS written
+    FROM (
+        SELECT thread_id, checkpoint_id, sum(xmin::text::bigint) AS written, sum(octet_length(blob)) AS size
+        FROM checkpoint_writes c WHERE idx < 0 AND checkpoint_ns = '' AND {AMONG} AND {NO_NEWER}
+        GROUP BY thread_id, checkpoint_id
+    ) c
     UNION ALL
     -- A static breakpoint leaves no row: these threads merely have the way to one open.
     -- A subgraph comes to one under the same root checkpoint, so what was written since counts too.
-    SELECT thread_id, xmin::text::bigint
+    SELECT thread_id, 0, xmin::text::bigint
         + (SELECT count(*) FROM checkpoints WHERE {SINCE})
-        + (SELECT count(*) FROM checkpoint_writes WHERE {SINCE}), 0
+        + (SELECT count(*) FROM checkpoint_writes WHERE {SINCE})
     FROM checkpoints c
     WHERE cardinality(%(gates)s::text[]) > 0 AND checkpoint_ns = '' AND {AMONG} AND {NO_NEWER}
       AND (checkpoint -> 'updated_channels' ?| %(gates)s::text[]

@@ -1,6 +1,7 @@
 """Which threads were written lately: by the trigger where it is installed, else by a quick look."""
 
 import time
+from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -9,6 +10,7 @@ from reviews.runtime import trigger
 from reviews.workflow import agents
 
 REST, REST_WITH_TRIGGER = 0.25, 0.03  # seconds
+ECHO = 1.0  # seconds until a thread is named again: its checkpoint may follow the row that named it
 
 
 @dataclass(slots=True)
@@ -41,6 +43,7 @@ class Feed:
     since: str = ""
     looks: Pace = field(default_factory=Pace)
     scans: Pace = field(default_factory=Pace)
+    echoes: deque[tuple[float, list[str]]] = field(default_factory=deque)
 
     @property
     def scan_due_in(self) -> float:
@@ -63,4 +66,9 @@ class Feed:
         if noted is None and self._look_due_in <= 0:
             with self.looks.timing():
                 noted, self.since = agents.checkpoints().written_since(self.since, gated=gated)
-        return list(set(noted or ()))
+        named, now = set(noted or ()), time.monotonic()
+        if named:
+            self.echoes.append((now + ECHO, list(named)))
+        while self.echoes and self.echoes[0][0] <= now:
+            named.update(self.echoes.popleft()[1])
+        return list(named)
