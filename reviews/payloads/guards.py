@@ -49,7 +49,8 @@ def check_changes(found: Sequence[Change], editable: Editable) -> None:
     for change in found:
         for path in _paths(change.before, change.path):
             if not editable(path):
-                raise Invalid(f"{label(path)} cannot be edited.", path)
+                left_out = " It is missing: an edit holds the whole payload." * (change.after is MISSING)
+                raise Invalid(f"{label(path)} cannot be edited.{left_out}", path)
         if _has_secret(change.after):
             raise Invalid(f"{label(change.path)} holds a secret, which an edit cannot copy.", change.path)
         if change.before is MISSING:
