@@ -1,4 +1,5 @@
 import uuid
+from datetime import UTC, datetime
 
 from django.contrib.postgres.fields import ArrayField
 from django.contrib.postgres.indexes import GinIndex
@@ -120,6 +121,11 @@ class Pause(models.Model):
     @property
     def node(self) -> str:
         return self.nodes[-1] if self.nodes else ""
+
+    @property
+    def listed_at(self) -> datetime:
+        """Its id starts with that time, in milliseconds."""
+        return datetime.fromtimestamp((self.id.int >> 80) / 1000, UTC)
 
     @property
     def is_breakpoint(self) -> bool:

@@ -9,6 +9,7 @@ import json
 import threading
 import tomllib
 from contextlib import contextmanager
+from datetime import timedelta
 from pathlib import Path
 
 import pytest
@@ -28,6 +29,7 @@ from reviews.runtime.orders import Setup
 from reviews.runtime.runners import Runners
 from reviews.workflow import agents
 from reviews.workflow.decide import decide
+from reviews.workflow.delivering import plans
 from reviews.workflow.delivering.deliver import Courier
 from reviews.workflow.locks import ThreadLocks
 from reviews.workflow.operating import recover
@@ -205,9 +207,12 @@ def runners_by_graphs(postgres):
 
 
 @pytest.fixture
-def make_desk(transactional_db, agents_url, settings, tmp_path, runners_by_graphs, ana, omar, otto):
+def make_desk(
+    transactional_db, agents_url, settings, tmp_path, runners_by_graphs, monkeypatch, ana, omar, otto
+):
     """Takes the text of a pausedesk.toml whose paths start from the checkout, or from `root`."""
     desks = []
+    monkeypatch.setattr(plans, "COPIES_LAND", timedelta())  # `start` returns once they have.
 
     def make(text, root=ROOT):
         settings.CONFIG = config = parse_config(text, root)

@@ -11,6 +11,7 @@ import pytest
 def pytest_addoption(parser):
     group = parser.getgroup("endurance")
     group.addoption("--races", type=int, default=40, help="How many races to run.")
+    group.addoption("--arrivals", type=int, default=60, help="How many threads pause under a watcher.")
     group.addoption("--kills", type=int, default=6, help="How many kill -9s of workers.")
     group.addoption("--restarts", type=int, default=1, help="How many PostgreSQL restarts.")
     group.addoption("--histories", type=int, default=12, help="How many runs of the state machine.")

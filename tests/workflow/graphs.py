@@ -426,9 +426,15 @@ OTHERS = (
     *("cached_beside", "handled", "handled_subgraph", "handled_beside", "handler_asks"),
     *("inner_branches", "gated_asker", "gated_deferred", "before", "after"),
 )
-CONFIG = "".join(
-    f'[graphs.{name}]\npath = "tests.workflow.graphs:{name}"\nthread_prefix = "{name}/"\n'
-    'format = "verdict"\nbreakpoints = true\n'
-    + ('run_config = "tests.workflow.graphs:few_steps"\n' if name == "limited" else "")
-    for name in (*TWO_QUESTIONS, *OTHERS)
-)
+
+
+def config_of(*names):
+    return "".join(
+        f'[graphs.{name}]\npath = "tests.workflow.graphs:{name}"\nthread_prefix = "{name}/"\n'
+        'format = "verdict"\nbreakpoints = true\n'
+        + ('run_config = "tests.workflow.graphs:few_steps"\n' if name == "limited" else "")
+        for name in names
+    )
+
+
+CONFIG = config_of(*TWO_QUESTIONS, *OTHERS)

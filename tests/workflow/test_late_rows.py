@@ -2,20 +2,21 @@
 
 import threading
 from contextlib import contextmanager
+from datetime import timedelta
 
 import psycopg
 import pytest
 from langgraph.types import Command
 
 from reviews.models import Pause
+from reviews.workflow.delivering import plans
+from reviews.workflow.watching import watch
 from tests.support.desk import ITEMS
 from tests.support.processes import wait_until
+from tests.workflow.graphs import config_of
 
 # None has a static breakpoint, for which the watcher would follow more rows.
-CONFIG = "".join(
-    f'[graphs.{name}]\npath = "tests.workflow.graphs:{name}"\nthread_prefix = "{name}/"\nformat = "verdict"\n'
-    for name in ("looping", "inner_loop", "entry_asks", "fan_twice")
-)
+CONFIG = config_of("looping", "inner_loop", "entry_asks", "fan_twice", "nested_tasks")
 
 
 @pytest.fixture
@@ -55,6 +56,15 @@ def test_such_a_question_does_not_wait_for_a_full_scan(desk, monkeypatch):
     assert wait_until(lambda: desk.watcher.step() and Pause.objects.count()) == 1
 
 
+def test_a_pause_that_was_listed_by_its_link_and_gone_before_any_scan_leaves(desk):
+    desk.watch()
+    watch.refresh([thread_id := desk.start("looping", items=ITEMS)])
+    assert Pause.objects.get().status == "pending"
+    desk.delete(thread_id)
+
+    assert desk.pending() == []
+
+
 def test_a_second_question_that_is_answered_elsewhere_leaves_when_its_node_ends(desk):
     def answer(pause):
         desk.call(pause.thread_id, "invoke", Command(resume={pause.key: True}))
@@ -74,3 +84,13 @@ def test_a_second_question_that_is_answered_elsewhere_leaves_when_its_node_ends(
         answering.join()
 
     assert desk.pending() == [sibling]
+
+
+def test_a_question_from_a_task_is_not_answered_while_its_copies_may_be_on_their_way(desk, monkeypatch):
+    pause = desk.pause("nested_tasks", items=ITEMS)
+    with monkeypatch.context() as patch:
+        patch.setattr(plans, "COPIES_LAND", timedelta(hours=1))
+        assert "still be storing" in desk.settle(pause).reason
+    desk.deliver()
+
+    assert desk.notes("effect") == ITEMS[:1]

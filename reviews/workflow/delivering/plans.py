@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from datetime import timedelta
 from functools import cache
 from typing import Any
 
@@ -28,6 +29,8 @@ CHANGED = "The agent changed its payload before the verdict reached it. Its acti
 # Reusing a run_id makes LangGraph ignore new input. The others are its own bookkeeping.
 NOT_THE_USERS = ("source", "step", "run_id", "task_id", "thread_id")
 NOT_THE_USERS_PREFIXES = ("checkpoint_", "langgraph_", "ls_", "lc_", "__")
+# Each task around a @task stores its own copy of the question, and nothing tells that one is still to come.
+COPIES_LAND = timedelta(seconds=1)
 SIGNED = ("approver", "approvers", "verdict_id", watch.MARK)
 
 
@@ -103,6 +106,8 @@ class Plan:
             return Reopen(asked.problem or ASKED_AGAIN)
         if self.head.has_loose_answer and not by_order:
             return Wait(LOOSE_ANSWER, 2)
+        if not asked.under_node and timezone.now() < self.pause.listed_at + COPIES_LAND:
+            return Wait("The agent may still be storing this pause.")
         value = self._read(verdict.content)["resume"]
         order = self.order(orders.Resume, interrupt_id=asked.id, value=value, by_operator=by_order)
         is_stale = not by_order and order.reviewed[asked.id].compare(asked.value) == "drifted"

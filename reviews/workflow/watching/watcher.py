@@ -9,7 +9,7 @@ from itertools import chain, islice
 from django.db import OperationalError
 from django.utils import timezone
 
-from reviews.models import Heartbeat, Pause
+from reviews.models import Heartbeat, Pause, Status
 from reviews.models.pauses import OPEN
 from reviews.runtime.checkpoints import Sighting, Unreachable
 from reviews.runtime.runners import NoRunner, Runners
@@ -67,6 +67,9 @@ class Watcher:
     def _scan(self) -> bool:
         """Whether more threads changed than were taken on."""
         with self.feed.scans.timing():
+            # A page or a delivery may have listed a pause that is gone before any scan has seen it.
+            for thread_id in _threads_with(Status.PENDING, Status.FAILED):
+                self.marks.setdefault(thread_id)
             sightings = agents.checkpoints().scan(self._gate_channels())
         changed, left = self._changed(sightings, self.marks, MOST_AT_ONCE)
         del sightings
@@ -132,8 +135,7 @@ class Watcher:
     def _notice_graphs(self) -> None:
         """Which graph a pause belongs to, and so how it is answered, changes with the graphs."""
         if (loaded := agents.loaded_graphs()) != self.loaded:
-            open_threads = Pause.objects.filter(status__in=OPEN).values_list("thread_id", flat=True)
-            self.marks, self.loaded = dict.fromkeys(open_threads.iterator()), loaded
+            self.marks, self.loaded = dict.fromkeys(_threads_with(*OPEN)), loaded
             self.feed.scans.hurry()
             self.breakpoints.forget()
 
@@ -150,6 +152,10 @@ class Watcher:
     def _report(self, **news: object) -> None:
         self.reported_at = time.monotonic()
         Heartbeat.report(Heartbeat.WATCHER, **news)
+
+
+def _threads_with(*statuses: Status) -> Iterator[str]:
+    return Pause.objects.filter(status__in=statuses).values_list("thread_id", flat=True).iterator()
 
 
 def _batches(sightings: Iterable[Sighting]) -> Iterator[list[Sighting]]:
