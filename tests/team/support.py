@@ -3,11 +3,14 @@
 import base64
 import email
 import email.policy
+import itertools
 import json
 import threading
 import uuid
+from contextlib import closing, contextmanager
 from datetime import timedelta
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from unittest.mock import patch
 
 from aiosmtpd.controller import Controller
 from django.db.models import F
@@ -15,8 +18,10 @@ from django.utils import timezone
 
 from console.ports import free_port
 from reviews.models import Outlet, Pause
-from reviews.workflow import audit
+from reviews.workflow import audit, locks
+from reviews.workflow.locks import ThreadLocks
 from reviews.workflow.notifying import mail
+from tests.support.processes import wait_until
 
 GRAPH = '[graphs.plain]\npath = "tests.support.graphs:plain"\nformat = "verdict"\nreviewers = ["brokers"]\n'
 SECRET = "whsec_" + base64.b64encode(b"a sample secret of enough length").decode()
@@ -113,3 +118,29 @@ def copies(pause, count):
 
 def status(pause):
     return Pause.objects.get(id=pause.id).status
+
+
+@contextmanager
+def overtaken(work):
+    """A worker's `may_go_on`. After its first message its session is cut, and another worker does `work`."""
+    name, asked = "\0sample", itertools.count()
+    with (
+        closing(ThreadLocks()) as own,
+        closing(ThreadLocks()) as other,
+        patch.object(locks, "PING_EVERY", -1),
+        own.hold(name),
+    ):
+
+        def take_over():
+            with other.hold(name) as held:
+                if held:
+                    work()
+                return held
+
+        def may_go_on():
+            if next(asked) == 1:
+                own.close()
+                wait_until(take_over)
+            return own.is_held(name)
+
+        yield may_go_on

@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from django.db import connection
+from django.db import connection, transaction
 from django.test.utils import CaptureQueriesContext
 from langgraph.checkpoint.postgres import PostgresSaver
 
@@ -10,11 +10,15 @@ from reviews.models import Heartbeat, Outlet, User
 from reviews.workflow import claims
 from reviews.workflow.accounts import people
 from reviews.workflow.notifying import mail, outlets
-from reviews.workflow.operating import sweep
+from reviews.workflow.operating import reminders, restoring, sweep
 from tests.pages.graphs import serializer
 from tests.support.desk import WIRE
 from tests.support.graphs import plain
-from tests.team.support import age, copies, make_due, text
+from tests.team.support import age, copies, make_due, overtaken, text
+
+
+def labels(mails):
+    return {name: message["Subject"].partition(":")[0] for name, message in mails.items()}
 
 
 def test_only_those_who_may_decide_are_told_once_and_without_values(desk, smtp, rita, audrey, omar):
@@ -128,6 +132,66 @@ def test_an_assignee_is_told_and_nobody_hears_of_what_is_already_decided(desk, s
 
     assert list(mails) == ["omar"]
     assert mails["omar"]["Subject"].startswith("Assigned: ")
+
+
+def test_an_assignment_does_not_hide_a_new_pause_from_the_others(desk, smtp, otto, omar):
+    claims.assign(otto, desk.pause().id, omar.email)
+
+    assert labels(smtp.round()) == {"ana": "To review", "omar": "Assigned", "otto": "To review"}
+
+
+def test_a_new_pause_is_told_of_though_its_assignee_has_let_go(desk, smtp, otto, omar):
+    pause = desk.pause()
+    claims.assign(otto, pause.id, omar.email)
+    claims.release(omar, pause.id)
+
+    assert labels(smtp.round()) == dict.fromkeys(("ana", "omar", "otto"), "To review")
+
+
+def test_a_reminder_does_not_hide_an_escalation_from_the_operators(desk, smtp, otto):
+    desk.configure("plain", reviewers=["brokers"], expire_after="1h", signatures=[{"count": 2}])
+    pause = desk.decide(desk.pause()).pause
+    smtp.round()
+    age(2)
+    sweep.on_timer()
+    reminders.remind(otto, [pause.id])
+
+    assert labels(smtp.round()) == {"omar": "Escalated", "otto": "Escalated"}
+
+
+def test_a_worker_that_was_overtaken_does_not_mail_the_rest_again(desk, smtp):
+    desk.pause()
+
+    with overtaken(mail.send) as may_go_on:
+        mail.send(may_go_on)
+
+    assert sorted(name for name, _ in smtp.received) == ["ana", "omar", "otto"]
+
+
+def test_a_mail_after_a_restore_does_not_pass_for_one_that_went_before_it(desk, smtp, monkeypatch):
+    pause = desk.pause()
+    desk.decide(desk.pause())
+    smtp.round()
+    with monkeypatch.context() as patch, transaction.atomic():  # What the backup does not know.
+        patch.setattr(connection, "close", lambda: None)
+        copies(pause, 1)
+        before = smtp.round()["otto"]
+        transaction.set_rollback(True)
+
+    restoring.doubt_deliveries()
+    after = smtp.round()["otto"]
+
+    assert after["Subject"].startswith("In doubt: ")
+    assert after["Message-ID"] != before["Message-ID"]
+
+
+def test_a_mail_that_goes_again_after_a_crash_keeps_its_id(desk, smtp, monkeypatch):
+    desk.pause()
+    with monkeypatch.context() as patch:
+        patch.setattr(outlets, "sent", lambda *_, **__: None)
+        first = smtp.round()["ana"]
+
+    assert smtp.round()["ana"]["Message-ID"] == first["Message-ID"]
 
 
 def test_an_old_database_makes_one_digest_after_the_import_and_its_reminders(desk, smtp):

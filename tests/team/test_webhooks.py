@@ -13,7 +13,7 @@ from reviews.payloads.choices import ActionChoice
 from reviews.workflow.notifying import outlets, webhooks
 from reviews.workflow.operating import figures
 from tests.support.desk import parse_config
-from tests.team.support import SECRET, copies, make_due
+from tests.team.support import SECRET, copies, make_due, overtaken
 
 
 @pytest.fixture
@@ -76,6 +76,16 @@ def test_an_operator_can_skip_the_event_that_holds_up_the_rest(desk, hook, recei
 
     assert receiver.types == ["pause.opened", "pause.decided", "pause.delivered"]
     assert Event.objects.get(kind="webhook_skipped").actor == otto.email
+
+
+def test_a_worker_that_was_overtaken_does_not_send_the_rest_again(desk, hook, receiver):
+    send = hook()
+    desk.settle(desk.pause())
+
+    with overtaken(send) as may_go_on:
+        webhooks.send("sample", may_go_on)
+
+    assert receiver.types == ["pause.opened", "pause.decided", "pause.delivered"]
 
 
 def test_a_burst_is_one_digest_that_swallows_no_verdict(desk, hook, receiver):

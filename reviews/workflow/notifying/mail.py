@@ -12,7 +12,7 @@ from django.db import connection
 from django.db.models import Max
 from django.utils import timezone
 
-from reviews.models import Outlet, User
+from reviews.models import Event, Outlet, User
 from reviews.workflow.auditlog.reading import head_seq
 from reviews.workflow.notifying import news, outlets
 from reviews.workflow.notifying.letters import Letters
@@ -36,7 +36,7 @@ def _owed(head: int) -> list[tuple[Outlet, list[Bundle]]]:
     since = {cursor: news.between(cursor, head) for cursor in {box.cursor for box in behind}}
     owed, nothing_new = [], []
     for box in behind:
-        bundles = [bundle for bundle in since[box.cursor] if box.user and bundle.is_for(box.user)]
+        bundles = news.for_user(since[box.cursor], box.user) if box.user else []
         if not bundles:
             nothing_new.append(box.id)
         elif not outlets.is_still_arriving(min(b.first_at for b in bundles), max(b.last_at for b in bundles)):
@@ -58,11 +58,14 @@ def _mailboxes() -> list[Outlet]:
 
 def _post(owed: list[tuple[Outlet, list[Bundle]]], head: int, may_go_on: Callable[[], bool]) -> None:
     server, letters = get_connection(), Letters()
+    head_hash = Event.objects.get(seq=head).hash  # After a restore, another event has the same number.
     try:
         for index, (box, bundles) in enumerate(owed):
             if box.user is None or not may_go_on():
                 return
-            mail = letters.write(box.user, bundles, _message_id(box, head))
+            if outlets.is_overtaken(box):
+                continue
+            mail = letters.write(box.user, bundles, _message_id(box, head_hash))
             connection.close()  # Back to the pool, while a slow server takes its time.
             try:
                 server.open()
@@ -84,7 +87,7 @@ def _post(owed: list[tuple[Outlet, list[Bundle]]], head: int, may_go_on: Callabl
             server.close()
 
 
-def _message_id(box: Outlet, head: int) -> str:
+def _message_id(box: Outlet, head_hash: str) -> str:
     """The same if a crash makes the same mail go again, so that the reader's server can drop it."""
-    name = hashlib.sha256(f"{box.id} {box.paced_until} {box.cursor} {head}".encode()).hexdigest()[:32]
+    name = hashlib.sha256(f"{box.id} {box.paced_until} {box.cursor} {head_hash}".encode()).hexdigest()[:32]
     return f"<{name}@{urlsplit(settings.ENV.base_url).hostname}>"

@@ -1,6 +1,6 @@
 """What has happened since a point in the audit log and still needs someone, and whom it needs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from uuid import UUID
 
@@ -13,19 +13,24 @@ from reviews.workflow import access
 LISTED = 20  # pauses that one mail names
 URGENCY = ("in_doubt", "failed", "escalated", "assigned", "signed", "reminded", "revised", "opened")
 
-# A pause's latest event speaks for it, while the pause is still as that event left it. Pauses that
+# A pause's latest event speaks for it, while the pause is still as that event left it. An assignment and an
+# escalation have audiences of their own, so neither hides another event or is hidden by one. Pauses that
 # have the same audience make one row, so an import of 100,000 comes back as a handful.
 BUNDLES = """
 WITH latest AS (
-    SELECT DISTINCT ON (pause_id) pause_id, kind, at FROM reviews_event
+    SELECT DISTINCT ON (pause_id) pause_id, kind, max(at) OVER pause AS at,
+           bool_or(kind = 'assigned') OVER pause AS assigned,
+           bool_or(kind = 'escalated') OVER pause AS escalated
+    FROM reviews_event
     WHERE seq > %(after)s AND seq <= %(until)s AND kind = ANY (%(kinds)s)
       AND NOT (kind = 'revised' AND facts ->> 'was' = 'pending')
-    ORDER BY pause_id, seq DESC
+    WINDOW pause AS (PARTITION BY pause_id)
+    ORDER BY pause_id, kind = 'assigned', seq DESC
 )
-SELECT CASE WHEN p.status = 'pending' THEN e.kind ELSE p.status END, p.graph, p.escalated_to,
-       e.kind = 'escalated', p.problem <> '' OR (e.kind = 'escalated' AND p.spared_at IS NOT NULL),
+SELECT CASE WHEN p.status <> 'pending' THEN p.status WHEN e.escalated THEN 'escalated' ELSE e.kind END,
+       p.graph, p.escalated_to, e.escalated, p.problem <> '' OR (e.escalated AND p.spared_at IS NOT NULL),
        requester.email,
-       CASE WHEN e.kind = 'assigned' THEN p.claimed_by_id END,
+       CASE WHEN e.assigned THEN p.claimed_by_id END,
        CASE WHEN p.status <> 'pending' OR p.signatures_given > 0 THEN ARRAY(
            SELECT s.email FROM reviews_verdict v JOIN reviews_signature s ON s.verdict_id = v.id
            WHERE v.pause_id = p.id AND v.revision = p.revision AND NOT v.void ORDER BY s.email
@@ -63,16 +68,22 @@ class Bundle:
         if self.kind in TROUBLED:
             is_called_in = self.is_escalation and self.escalated_to in user.groups
             return user.is_operator or (decides and (user.email in self.signers or is_called_in))
+        if decides and user.id == self.assignee_id:
+            return True
         if self.kind == "assigned":
-            return decides and user.id == self.assignee_id
+            return False
         if self.needs_operator and user.is_operator:
             return True
         return decides and user.email != self.requester and user.email not in self.signers
 
 
 def between(after: int, until: int) -> list[Bundle]:
-    """The most urgent first."""
     with connection.cursor() as cursor:
         cursor.execute(BUNDLES, {"after": after, "until": until, "kinds": list(URGENCY), "listed": LISTED})
-        bundles = [Bundle(*row) for row in cursor.fetchall()]
-    return sorted(bundles, key=lambda bundle: (URGENCY.index(bundle.kind), bundle.first_at))
+        return [Bundle(*row) for row in cursor.fetchall()]
+
+
+def for_user(bundles: list[Bundle], user: User) -> list[Bundle]:
+    """The most urgent first."""
+    own = (replace(b, kind="assigned") if b.assignee_id == user.id else b for b in bundles if b.is_for(user))
+    return sorted(own, key=lambda bundle: (URGENCY.index(bundle.kind), bundle.first_at))

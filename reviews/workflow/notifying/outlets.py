@@ -33,6 +33,11 @@ def is_still_arriving(first: datetime, last: datetime) -> bool:
     return abs(now - last) < QUIET and now - first < LONGEST_HOLD
 
 
+def is_overtaken(outlet: Outlet) -> bool:
+    """A lock that was lost and taken back says nothing of what another worker sent in between."""
+    return not Outlet.objects.filter(id=outlet.id, cursor=outlet.cursor).exists()
+
+
 def sent(outlet: Outlet, cursor: int, **more: datetime) -> None:
     news = {"cursor": cursor, "sent_at": timezone.now(), "failures": 0, "error": "", **more}
     Outlet.objects.filter(id=outlet.id, cursor__lt=cursor).update(**news)

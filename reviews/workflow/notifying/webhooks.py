@@ -64,7 +64,7 @@ def send(name: str, may_go_on: Callable[[], bool] = lambda: True) -> None:
         while (waiting := _waiting(hook, outlet).filter(seq__lte=head)).exists():
             messages = _messages(hook, waiting)
             for message in messages:
-                if not may_go_on():
+                if not may_go_on() or outlets.is_overtaken(outlet):
                     return
                 connection.close()  # Back to the pool, while a slow receiver takes its time.
                 target.send(message)
