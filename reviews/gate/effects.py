@@ -109,8 +109,12 @@ def settle(connection: psycopg.Connection[Any], attempt: UUID, *, ran: bool) -> 
     If it ran, a repeat of the call returns None. If it did not, the next call runs the function.
     """
     change = "UPDATE pausedesk_effects SET finished_at = now()" if ran else "DELETE FROM pausedesk_effects"
-    query = f"{change} WHERE attempt = %s AND {_IN_DOUBT}"
-    return is_set_up(connection) and connection.execute(query, [attempt], prepare=False).rowcount == 1
+    # With the call's own lock, so that a stalled caller that wakes waits for this to commit.
+    query = f"""
+        {change} WHERE attempt = %s AND finished_at IS NULL
+        AND CASE WHEN attempt = %s AND {_IN_DOUBT} THEN pg_try_advisory_xact_lock(lock) END
+    """
+    return is_set_up(connection) and connection.execute(query, [attempt] * 2, prepare=False).rowcount == 1
 
 
 def forget(connection: psycopg.Connection[Any], thread_id: str) -> int:

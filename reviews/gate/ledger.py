@@ -93,10 +93,10 @@ class Claim:
                 connection.execute(query, values)
 
 
-def is_recorded(call: Call) -> bool:
-    """Whether the call has finished. Raises InDoubt, so that nobody is asked to approve it again."""
+def recorded(call: Call) -> Recorded | None:
+    """The call's result, if it has finished. Raises InDoubt, so that nobody is asked to approve it again."""
     with connect() as connection, _needing_table():
-        return isinstance(_look(connection, call), Recorded)
+        return _look(connection, call)
 
 
 def begin(call: Call) -> Claim | Recorded | None:

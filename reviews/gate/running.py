@@ -40,7 +40,10 @@ class Run:
         self._classes = {name: type(value).__name__ for name, value in arguments.items() if has_class(value)}
 
     def run(self) -> Any:
-        if self._effect.approval and (self._is_answered() or not ledger.is_recorded(self._call)):
+        if self._effect.approval:
+            # Returned as it was read: were its row then forgotten, a claim would run it unapproved.
+            if not self._is_answered() and (earlier := ledger.recorded(self._call)):
+                return self._recorded(earlier)
             self._get_approval()
         delays = self._delays()
         while (found := ledger.begin(self._call)) is None:
@@ -58,8 +61,8 @@ class Run:
 
     async def arun(self) -> Any:
         shared = self._task.shared
-        if self._effect.approval:
-            await self._aget_approval()
+        if self._effect.approval and (earlier := await self._aget_approval()):
+            return self._recorded(earlier)
         done = asyncio.Event()
         shared.running.add(done)
         try:
@@ -68,7 +71,7 @@ class Run:
             shared.running.remove(done)
             done.set()
 
-    async def _aget_approval(self) -> None:
+    async def _aget_approval(self) -> Recorded | None:
         """A pause ends the task at once and abandons its other coroutines, so their effects go first."""
         shared, answered = self._task.shared, self._is_answered()
         if self._task.tool_call_id and not answered:
@@ -77,11 +80,12 @@ class Run:
         # First come, first served: a node's answers are matched to its questions by their order.
         async with shared.turn:
             if not answered:
-                if await asyncio.to_thread(ledger.is_recorded, self._call):
-                    return
+                if earlier := await asyncio.to_thread(ledger.recorded, self._call):
+                    return earlier
                 while shared.running and not running_key.get():
                     await next(iter(shared.running)).wait()
             self._get_approval()
+        return None
 
     async def _arun(self) -> Any:
         delays = self._delays()

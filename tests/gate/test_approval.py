@@ -4,7 +4,7 @@ from unittest.mock import ANY
 import pytest
 from langgraph.types import Command
 
-from reviews.gate import ArgumentsChanged, Rejected, keyed, once, review
+from reviews.gate import ArgumentsChanged, Rejected, effects, keyed, ledger, once, review
 from tests.gate.graphs import THREAD, answer, graph_of, pause_of, verdict_on
 
 ALICE = {"amount": 10, "payee": "alice"}
@@ -37,6 +37,36 @@ def test_it_runs_after_the_yes_and_nobody_is_asked_about_a_repeat(graph, paid):
     assert graph.invoke(answer(paused), THREAD)["result"] == "receipt"
     assert "__interrupt__" not in graph.invoke(ALICE, THREAD)
     assert paid == [(10, "alice")]
+
+
+@pytest.mark.parametrize("is_async", [False, True])
+def test_a_repeat_that_is_forgotten_on_its_way_does_not_run_unasked(database, paid, monkeypatch, is_async):
+    @once(approval=True)
+    def pay():
+        paid.append(1)
+
+    @once(approval=True)
+    async def apay():
+        paid.append(1)
+
+    async def node(state):
+        return {"result": await apay()}
+
+    graph = graph_of(node if is_async else lambda state: {"result": pay()})
+
+    def invoke(given):
+        return asyncio.run(graph.ainvoke(given, THREAD)) if is_async else graph.invoke(given, THREAD)
+
+    def look_and_forget(*arguments, look=ledger._look):
+        found = look(*arguments)
+        effects.forget(database, "t")
+        return found
+
+    invoke(answer(invoke({})))
+    monkeypatch.setattr(ledger, "_look", look_and_forget)
+    invoke({})
+
+    assert paid == [1]
 
 
 def test_an_argument_that_looks_like_a_runs_config_is_reviewed_as_any_other(graph):

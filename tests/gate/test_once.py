@@ -1,5 +1,7 @@
 import asyncio
+from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
+from threading import Event
 
 import psycopg
 import pytest
@@ -9,8 +11,9 @@ from langgraph.checkpoint.serde.encrypted import EncryptedSerializer
 from langgraph.runtime import Runtime
 from langgraph.types import Command, RetryPolicy, interrupt
 
-from reviews.gate import InDoubt, NotSetUp, effects, idempotency_key, keyed, once, review
+from reviews.gate import InDoubt, NotSetUp, effects, idempotency_key, keyed, ledger, once, review
 from tests.gate.graphs import THREAD, graph_of, run
+from tests.support.processes import wait_until
 
 pytestmark = pytest.mark.usefixtures("database")
 
@@ -225,6 +228,42 @@ def test_a_call_keeps_its_identity_under_another_module_name_but_names_may_not_c
     assert run(load("/app/mail.py", "__main__")) == run(load("/srv/mail.py", "shop.mail"))
     with pytest.raises(ValueError, match=r"Two @once functions are named mail\.send"):
         load("/app/crm/mail.py", "crm.mail", "return 2")
+
+
+def test_a_stalled_call_that_wakes_while_it_is_being_settled_is_recorded(database, agents_url, monkeypatch):
+    calls, stalled, woken, done = [], Event(), Event(), Event()
+
+    @once
+    def send():
+        calls.append(1)
+        done.wait(60)
+
+    class Stalling(psycopg.Connection):
+        def execute(self, query, *arguments):
+            if query.startswith("BEGIN"):  # Its row is stored, and its lock is not yet taken.
+                stalled.set()
+                woken.wait(60)
+            return super().execute(query, *arguments)
+
+    def is_blocked():
+        return database.execute("SELECT FROM pg_locks WHERE NOT granted AND locktype = 'advisory'").rowcount
+
+    monkeypatch.setattr(ledger, "connect", lambda: Stalling.connect(agents_url, autocommit=True))
+    with ThreadPoolExecutor() as pool:
+        first = pool.submit(run, send)
+        assert stalled.wait(60)
+        database.execute("UPDATE pausedesk_effects SET started_at = started_at - interval '1 minute'")
+        with psycopg.connect(agents_url) as operator:
+            assert effects.settle(operator, effects.in_doubt(operator)[0].attempt, ran=False)
+            woken.set()
+            wait_until(lambda: calls or is_blocked())
+        wait_until(lambda: calls)
+        # With no row, the next caller would run it too.
+        rows = database.execute("SELECT FROM pausedesk_effects").rowcount
+        done.set()
+        first.result()
+
+    assert (calls, rows) == ([1], 1)
 
 
 def test_a_forgotten_thread_starts_afresh(database):
