@@ -212,3 +212,22 @@ def test_encrypted_payloads_are_exported_and_verified_but_never_indexed(otto, se
     assert "quokka" not in schema_dump()
     assert exported("jsonl").count("Quokka") == 5001
     assert verify.table().hash == verify.whole_export(exported("jsonl").splitlines()).hash
+
+
+def test_a_reader_from_a_time_on_skips_no_event_that_is_written_meanwhile(db):
+    audit.record("before", "system")
+    since = Event.objects.get().at + timedelta(microseconds=1)
+    writing = []
+
+    def write_after_each_query(execute, *arguments):
+        result = execute(*arguments)
+        if not writing:
+            writing.append(True)
+            audit.record("meanwhile", "system")
+            writing.clear()
+        return result
+
+    with connection.execute_wrapper(write_after_each_query):
+        events = reading.Listing(None, reading.Filters(since=since), newest_first=False).page().events
+
+    assert [event.seq for event in events] == list(range(2, 2 + len(events)))

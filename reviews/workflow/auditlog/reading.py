@@ -140,7 +140,9 @@ class Listing:
         """The dates as places in the chain, which every index is ordered by."""
         since, until, by_time = self.filters.since, self.filters.until, Event.objects.order_by("at", "seq")
         seqs = by_time.values_list("seq", flat=True)
-        first = (seqs.filter(at__gte=since).first() or head_seq() + 1) if since else None
+        first = seqs.filter(at__gte=since).first() if since else None
+        if since and first is None:
+            return 1, 0  # Nothing: the head may already be past an event that was written just now.
         return first, (seqs.filter(at__lte=until).last() or 0) if until else None
 
     @cached_property
