@@ -6,7 +6,7 @@ from django.db import connection, transaction
 from django.test.utils import CaptureQueriesContext
 from langgraph.checkpoint.postgres import PostgresSaver
 
-from reviews.models import Heartbeat, Outlet, User
+from reviews.models import Graph, Heartbeat, Outlet, User
 from reviews.workflow import claims
 from reviews.workflow.accounts import people
 from reviews.workflow.notifying import mail, outlets
@@ -146,6 +146,29 @@ def test_a_new_pause_is_told_of_though_its_assignee_has_let_go(desk, smtp, otto,
     claims.release(omar, pause.id)
 
     assert labels(smtp.round()) == dict.fromkeys(("ana", "omar", "otto"), "To review")
+
+
+def test_a_pause_that_passes_to_another_graph_is_new_to_its_reviewers(desk, smtp, settings):
+    User.objects.create(email="lead@example.com", groups=["leads"])
+    desk.configure("plain", reviewers=["brokers"], signatures=[{"count": 2}])
+    pause = desk.decide(desk.pause()).pause
+    smtp.round()
+    graphs = dict(desk.config.graphs)
+    graphs["renamed"] = graphs.pop("plain").model_copy(update={"reviewers": ["leads"]})
+    settings.CONFIG = desk.config.model_copy(update={"graphs": graphs})
+    Graph.objects.filter(name="plain").update(name="renamed")
+
+    assert [(one.id, one.graph) for one in desk.pending()] == [(pause.id, "renamed")]
+    assert labels(smtp.round()) == {"lead": "To review"}
+
+
+def test_a_pending_pause_that_is_revised_within_its_graph_is_not_told_of_again(desk, smtp):
+    desk.pause()
+    smtp.round()
+    restoring.warn_reviewers()
+
+    assert desk.pending()[0].revision == 2
+    assert smtp.round() == {}
 
 
 def test_a_reminder_does_not_hide_an_escalation_from_the_operators(desk, smtp, otto):

@@ -18,14 +18,19 @@ URGENCY = ("in_doubt", "failed", "escalated", "assigned", "signed", "reminded", 
 # have the same audience make one row, so an import of 100,000 comes back as a handful.
 BUNDLES = """
 WITH latest AS (
-    SELECT DISTINCT ON (pause_id) pause_id, kind, max(at) OVER pause AS at,
+    SELECT DISTINCT ON (pause_id) pause_id, max(at) OVER pause AS at,
+           CASE WHEN kind = 'revised' AND facts ->> 'was' = 'pending' THEN 'opened' ELSE kind END AS kind,
            bool_or(kind = 'assigned') OVER pause AS assigned,
            bool_or(kind = 'escalated') OVER pause AS escalated
-    FROM reviews_event
+    FROM reviews_event e
     WHERE seq > %(after)s AND seq <= %(until)s AND kind = ANY (%(kinds)s)
-      AND NOT (kind = 'revised' AND facts ->> 'was' = 'pending')
+      -- A pending pause's revision is news only if it brings the pause to another graph's reviewers.
+      AND NOT (kind = 'revised' AND facts ->> 'was' = 'pending' AND graph = (
+          SELECT graph FROM reviews_event WHERE thread_id = e.thread_id AND pause_id = e.pause_id
+          AND seq < e.seq ORDER BY seq DESC LIMIT 1
+      ))
     WINDOW pause AS (PARTITION BY pause_id)
-    ORDER BY pause_id, kind = 'assigned', seq DESC
+    ORDER BY pause_id, e.kind = 'assigned', seq DESC
 )
 SELECT CASE WHEN p.status <> 'pending' THEN p.status WHEN e.escalated THEN 'escalated' ELSE e.kind END,
        p.graph, p.escalated_to, e.escalated, p.problem <> '' OR (e.escalated AND p.spared_at IS NOT NULL),
