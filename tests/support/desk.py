@@ -206,13 +206,16 @@ def runners_by_graphs(postgres):
         runners.close()
 
 
+@pytest.fixture(autouse=True)
+def no_wait_for_copies(monkeypatch):
+    """A desk's `start` returns once all of its run's rows are stored."""
+    monkeypatch.setattr(plans, "COPIES_LAND", timedelta())
+
+
 @pytest.fixture
-def make_desk(
-    transactional_db, agents_url, settings, tmp_path, runners_by_graphs, monkeypatch, ana, omar, otto
-):
+def make_desk(transactional_db, agents_url, settings, tmp_path, runners_by_graphs, ana, omar, otto):
     """Takes the text of a pausedesk.toml whose paths start from the checkout, or from `root`."""
     desks = []
-    monkeypatch.setattr(plans, "COPIES_LAND", timedelta())  # `start` returns once they have.
 
     def make(text, root=ROOT):
         settings.CONFIG = config = parse_config(text, root)
