@@ -69,7 +69,7 @@ def events(user: User, thread_id: str) -> list[Event]:
 def previous_payload(pause: Pause) -> Value:
     """What the pause asked before its latest revision, or MISSING."""
     asked = Event.objects.filter(thread_id=pause.thread_id, pause_id=pause.id, kind__in=("opened", "revised"))
-    earlier = asked.select_related("content").order_by("-seq")[1:2].first()
+    earlier = asked.exclude(content_id=pause.content_id).select_related("content").order_by("-seq").first()
     if earlier is None or earlier.content is None or earlier.content.data is None:
         return MISSING
     return contents.read(earlier.content)["payload"]

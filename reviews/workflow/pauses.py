@@ -110,7 +110,7 @@ class Changes:
         pause = Pause(id=_rising_id(), thread_id=live.head.thread_id, paused_at=paused_at)
         self._ask(pause, live)
         self.created.append(pause)
-        self.events.append(audit.event("opened", audit.SYSTEM, pause, pause.content, node=pause.node))
+        self._announce(pause)
         return pause
 
     def revise(self, pause: Pause, live: Live, reason: str, actor: str = audit.SYSTEM) -> None:
@@ -144,10 +144,20 @@ class Changes:
                 self.revise(pause, live, "The agent changed its payload.")
                 return
             terms = shown
-        if pause.graph not in ("", terms.graph) and pause.signatures_given:
+        has_moved = pause.graph != terms.graph
+        if has_moved and terms.graph:
+            self.set(pause, reminded_at=None)  # This graph's `escalate_to` has not been told.
+        if has_moved and pause.signatures_given:
             self.revise(pause, live, "The thread now belongs to another graph.")
-        else:
-            self._describe(pause, terms, live)
+            return
+        self._describe(pause, terms, live)
+        if has_moved and terms.graph:  # To this graph's reviewers and webhooks, it is new.
+            self._announce(pause, again=True)
+
+    def _announce(self, pause: Pause, **facts: audit.Fact) -> None:
+        self.events.append(
+            audit.event("opened", audit.SYSTEM, pause, pause.content, node=pause.node, **facts)
+        )
 
     def _ask(self, pause: Pause, live: Live) -> None:
         question, requested_by = live.terms.question, str(live.head.run_metadata.get("requested_by", ""))

@@ -21,7 +21,7 @@ class Standing:
 
     @property
     def mark(self) -> str:
-        return f"{self.pause.digest}.{self.pause.status}"
+        return f"{self.pause.digest}.{self.pause.status}.{bool(self.pause.problem):d}"
 
     @property
     def url(self) -> str:

@@ -120,7 +120,9 @@ class Timeline:
         facts["effect"] = "took effect" if facts["ran"] else "did not take effect"
         is_verdict = other and event.kind in ("signed", "decided")
         url = thread_path(event.thread_id, other) if is_verdict else ""
-        return Entry(event.at, _EVENTS[event.kind].format_map(facts).strip(), url)
+        facts["graph"] = event.graph
+        text = "{It} passed to the graph `{graph}`." if facts["again"] else _EVENTS[event.kind]
+        return Entry(event.at, text.format_map(facts).strip(), url)
 
 
 def _together(run: list[Entry]) -> Entry:
