@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from difflib import SequenceMatcher
+from functools import lru_cache
 
 LONGEST = 128
 _NAMESPACE = re.compile(r"__|[.:/]")
@@ -22,8 +23,11 @@ def letters(name: str) -> str:
 
 def alike(one: str, other: str) -> bool:
     """The same but for case, punctuation, a namespace, the order of words or a slip of the fingers."""
-    if max(len(one), len(other)) > LONGEST:
-        return False
+    return max(len(one), len(other)) <= LONGEST and _alike(one, other)
+
+
+@lru_cache(maxsize=4096)  # An import asks the same of every pause.
+def _alike(one: str, other: str) -> bool:
     if letters(one) == letters(other):
         return True
     pairs = ((one, other), (_NAMESPACE.split(one)[-1], other), (one, _NAMESPACE.split(other)[-1]))

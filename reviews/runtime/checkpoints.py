@@ -141,7 +141,9 @@ class Checkpoints:
         """Threads that may have paused since an earlier call, and what to give the next as `since`."""
         with self._scanning() as connection:
             (now,) = connection.execute(OLDEST_RUNNING).fetchall()[0]
-            found = connection.execute(WRITTEN_SINCE, {"since": since or now, "gated": gated}, prepare=False)
+            if not since:
+                return [], now
+            found = connection.execute(WRITTEN_SINCE, {"since": since, "gated": gated}, prepare=False)
         return [thread_id for (thread_id,) in found], now
 
     @contextmanager

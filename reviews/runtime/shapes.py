@@ -71,8 +71,9 @@ def match(head: Head, graphs: Mapping[str, GraphConfig], loaded: Mapping[str, Lo
     unloaded = [_load_problem(name, graph) for name, graph in known.items() if not graph.shape]
     for name in () if claimed else sorted(graphs.keys() - open_to_any):
         # A slip in one graph's claim must not leave its threads to another's code and rules.
-        is_likely = not (fitting or unloaded) or _nearly_claims(name, graphs[name], head.thread_id, metadata)
-        if is_likely and _fits(loaded.get(name, Loaded()), nodes, head.channels):
+        if _fits(loaded.get(name, Loaded()), nodes, head.channels) and (
+            not (fitting or unloaded) or _nearly_claims(name, graphs[name], head.thread_id, metadata)
+        ):
             return Match(
                 problem=f"This thread fits the graph {name}, but not its thread_prefix or metadata. In "
                 "pausedesk.toml, correct those, or give the thread's own graph a thread_prefix or metadata."
