@@ -222,6 +222,14 @@ def test_more_changes_than_one_scan_takes_on_are_all_listed(desk, monkeypatch):
     assert desk.pending() == []
 
 
+def test_batches_that_overlap_list_each_pause_once_in_one_chain(desk, monkeypatch):
+    monkeypatch.setattr("reviews.workflow.watching.watcher.BATCH_THREADS", 2)
+    threads = [desk.start() for _ in range(9)]
+
+    assert sorted(pause.thread_id for pause in desk.pending()) == threads
+    assert sorted(Event.objects.values_list("seq", flat=True)) == list(range(1, 10))
+
+
 def test_a_group_sees_the_events_of_a_pause_once_it_is_escalated_to_them(desk, ana):
     desk.configure("plain", reviewers=["treasury"], escalate_to="brokers")
     escalated, _ = desk.pause(), desk.pause()

@@ -3,10 +3,11 @@
 import logging
 import time
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 
-from django.db import OperationalError
+from django.db import OperationalError, connection
 from django.utils import timezone
 
 from reviews.models import Heartbeat, Pause, Status
@@ -73,14 +74,17 @@ class Watcher:
             sightings = agents.checkpoints().scan(self._gate_channels())
         changed, left = self._changed(sightings, self.marks, MOST_AT_ONCE)
         del sightings
-        for batch in _batches(changed):
-            if self.stopping():
-                break
-            if left > BATCH_THREADS:
-                self._report(backlog=left, error="")
-                self._follow_feed()
-            self._refresh(batch)
-            left -= len(batch)
+        # One batch computes while the next waits for the database.
+        with ThreadPoolExecutor(2) as pool:
+            begun = ((batch, pool.submit(_refresh_aside, batch)) for batch in _batches(changed))
+            for (batch, refreshing), _ in pairwise(chain(begun, [([], None)])):
+                if self.stopping():
+                    break
+                if left > BATCH_THREADS:
+                    self._report(backlog=left, error="")
+                    self._follow_feed()
+                self._refresh(batch, refreshing)
+                left -= len(batch)
         return left > 0 and len(self.busy) < MOST_AT_ONCE
 
     def _follow_feed(self) -> None:
@@ -111,11 +115,12 @@ class Watcher:
         changed = chain(new, old, (Sighting(thread_id, None, 0) for thread_id in gone))
         return list(islice(changed, most)), count + len(gone)
 
-    def _refresh(self, batch: list[Sighting]) -> None:
+    def _refresh(self, batch: list[Sighting], begun: Future[watch.Refreshed] | None = None) -> None:
         thread_ids = [sighting.thread_id for sighting in batch]
         self.broken.difference_update(thread_ids)
         try:
-            busy = self.breakpoints.find(thread_ids, watch.refresh(thread_ids, positions={}))
+            refreshed = begun.result() if begun else watch.refresh(thread_ids, positions={})
+            busy = self.breakpoints.find(thread_ids, refreshed)
         except (Unreachable, OperationalError, NoRunner):
             raise
         except Exception:
@@ -152,6 +157,13 @@ class Watcher:
     def _report(self, **news: object) -> None:
         self.reported_at = time.monotonic()
         Heartbeat.report(Heartbeat.WATCHER, **news)
+
+
+def _refresh_aside(batch: list[Sighting]) -> watch.Refreshed:
+    try:
+        return watch.refresh([sighting.thread_id for sighting in batch], positions={})
+    finally:
+        connection.close()
 
 
 def _threads_with(*statuses: Status) -> Iterator[str]:
