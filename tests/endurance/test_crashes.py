@@ -77,6 +77,10 @@ class Trial:
         release()
         self.workers.append(self.site.spawn("worker"))
 
+    def await_the_newest_worker(self):
+        query = "SELECT 1 FROM reviews_heartbeat WHERE name LIKE %s"
+        wait_until(lambda: self.site.sql(query, [f"%:{self.workers[-1].pid}"]), "the worker")
+
     def settled(self, threads):
         def at_rest():
             with suppress(psycopg.OperationalError):
@@ -158,11 +162,7 @@ def test_killed_workers_lose_no_verdict_and_repeat_no_action(site, tmp_path, cha
     kills = request.config.getoption("--kills")
     for number in range(kills):
         trial.round(trial.kill_a_worker, at_a_point=number % 2 == 0)
-        wait_until(
-            lambda: trial.site.sql(
-                "SELECT 1 FROM reviews_heartbeat WHERE name LIKE %s", [f"%:{trial.workers[0].pid}"]
-            )
-        )
+        trial.await_the_newest_worker()
     trial.report(f"{kills} kills")
 
 
@@ -174,6 +174,7 @@ def test_the_site_and_its_workers_outlive_restarts_of_postgresql(
     set_up_checkpointer(url)
     trial = Trial(site(CONFIG, worker=False, database_url=url), tmp_path, chance)
     trial.workers.append(trial.site.spawn("worker"))
+    trial.await_the_newest_worker()  # One that finds no database as it starts says so, and exits.
 
     def restart(release):
         own_postgres.stop(immediate=True)
