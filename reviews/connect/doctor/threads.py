@@ -55,12 +55,11 @@ def survey(runners: Runners) -> Iterator[Finding]:
 def _examine(head: Head, runners: Runners) -> Iterator[Finding]:
     loaded = runners.current().loaded
     found = match(head, settings.CONFIG.graphs, loaded)
-    shape = loaded[found.graph].shape if found.graph else None
     for asked in head.asked.values():
         terms = Terms(found.graph, asked.nodes, Question(asked.value, asked.schema))
-        yield _judge(terms, asked.problem or found.problem, shape)
+        yield _judge(terms, asked.problem or found.problem, found.shape)
         yield from dict.fromkeys(_absent_fields(terms))
-    if shape and shape.gate_channels and head.idle_at:
+    if found.shape and found.shape.gate_channels and head.idle_at:
         position = runners.run(order_for(Inspect, found.graph, head), Overseer(PATIENCE)).position
         if position and position.at_breakpoint:
             text = f"at a static breakpoint of {found.graph} will not be listed."

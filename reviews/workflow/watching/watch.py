@@ -109,8 +109,7 @@ def why_gone(pause: Pause, head: Head | None) -> str:
 def _gated(head: Head, loaded: dict[str, Loaded]) -> Match:
     """The thread's graph, if that declares static breakpoints."""
     found = match(head, settings.CONFIG.graphs, loaded)
-    shape = loaded.get(found.graph, Loaded()).shape
-    return found if shape and shape.gate_channels else Match()
+    return found if found.shape and found.shape.gate_channels else Match()
 
 
 def _known(thread_ids: Collection[str], heads: Mapping[str, Head]) -> dict[str, dict[str, Pause]]:
