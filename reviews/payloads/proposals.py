@@ -12,6 +12,7 @@ Envelope: TypeAlias = Literal["review", "batch", "per_call", "inbox"]
 NAME_KEYS = ("action", "tool", "tool_name", "action_name", "action_type", "operation", "function")
 ARGS_KEYS = ("args", "arguments", "tool_args", "tool_input", "action_input", "params", "parameters", "input")
 CALL_KEYS = ("tool_call", "tool_calls", "action_request", "action_requests", "actions", "call", *NAME_KEYS)
+PATH_KEYS = ("path", "file_path", "filename")
 _DESCRIPTION_KEYS = ("description", "question", "message", "prompt", "instruction")
 NAME = re.compile(r"[\w.:/-]+( [\w.:/-]+){0,4}")
 

@@ -6,6 +6,7 @@ from dataclasses import replace
 from reviews.payloads import lexicon
 from reviews.payloads.diff import MISSING, find
 from reviews.payloads.phrases import Phrase, join, listed, spelled
+from reviews.payloads.proposals import PATH_KEYS
 from reviews.payloads.text import one_line
 from reviews.payloads.values import CONTAINERS, Value, as_text
 
@@ -24,8 +25,7 @@ _USUAL_OBJECTS = {
 }
 _NUMBERED = frozenset({"order", "invoice", "ticket", "release", "version", "account", "claim", "booking"})
 _IDENTIFIER = re.compile(r"(?=\D*\d)[\w#./-]{1,40}")
-_PATHS = ("path", "file_path", "filename")
-_NAMING_KEYS = {"file": _PATHS, "directory": _PATHS, "folder": _PATHS} | {
+_NAMING_KEYS = {"file": PATH_KEYS, "directory": PATH_KEYS, "folder": PATH_KEYS} | {
     noun: (noun, f"{noun}_name") for noun in ("branch", "bucket", "database", "table")
 }
 

@@ -9,6 +9,7 @@ from html import escape
 from reviews.payloads.display import markup
 from reviews.payloads.display.evidence import Evidence, image_source
 from reviews.payloads.display.rows import Row, Rows, is_brief
+from reviews.payloads.proposals import PATH_KEYS
 from reviews.payloads.text import one_line, visible
 from reviews.payloads.values import CONTAINERS, SECRETS, SEQUENCES, Path, Value, as_text, label, to_json
 
@@ -23,7 +24,6 @@ _SQL_START = re.compile(rf"(?:\s|--.*\n)*+{_SQL_VERBS}")
 _PATCH = re.compile(r"^@@ -\d|^--- .*\n\+\+\+ ", re.MULTILINE)
 # A shebang, an indented block, an import or an assignment.
 _SOURCE = re.compile(r"\A#!|[:{]\r?\n(\t| {2,}+)[^\s*\d-]|^(import|export|FROM) |^\w+ ?= ?\S", re.MULTILINE)
-_PATH_KEYS = {"path", "file_path", "filename"}
 _CODE_KEYS = {"code", "script", "command", "cmd", "patch", "diff", "sql", "source_code", "html"}
 _SQL_KEYS = {"sql", "query", "statement"}
 _PROSE_KEYS = {"description", "plan", "summary", "markdown", "report", "details", "reason", "instructions"}
@@ -46,7 +46,7 @@ def table(rows: Sequence[Row], changed: Collection[Path] = ()) -> str:
     keys = {row.name[0] for row in rows if row.name}
     is_letter = "subject" in keys and not keys.isdisjoint(_LETTER_KEYS)
     heads = "".join(f'<th scope="col">{EVIDENCE_HEADS[part]}</th>' for part in parts)
-    files = {row.name[:-1] for row in rows if row.name and row.name[-1] in _PATH_KEYS}
+    files = {row.name[:-1] for row in rows if row.name and row.name[-1] in PATH_KEYS}
     body = "".join(_row(row, parts, is_letter, row.name[:-1] in files, row.path in changed) for row in rows)
     kind = "evidence" if parts else "letter" if is_letter else "plain"
     return (
